@@ -1,0 +1,1 @@
+"""The algorithms: arrays and times in, arrays out. No I/O."""

@@ -1,0 +1,43 @@
+"""The arrays that stages exchange. Pixels are those of the calibration's image size; boxes are left, top, right, bottom."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+EVERYWHERE = np.array([[-np.inf, -np.inf, np.inf, np.inf]])
+
+
+@dataclass(frozen=True)
+class Detections:
+    """What a detector found in one frame, and where it looked. Outside `looked_ltrb` it says nothing."""
+
+    boxes_ltrb: Array  # (N, 4)
+    scores: Array  # (N,), 0 to 1
+    looked_ltrb: Array = field(default_factory=lambda: EVERYWHERE)  # (K, 4)
+    vehicles_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))  # (M, 4), as occluders
+
+    @classmethod
+    def not_looked(cls) -> "Detections":
+        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)))
+
+
+# Tracks are an array of these records, one for each person or candidate.
+TRACK = np.dtype(
+    [
+        ("id", np.int64),  # from 1, never reused; 0 for a candidate, which does not count as a person yet
+        ("xy_m", np.float64, (2,)),
+        ("velocity_mps", np.float64, (2,)),
+        ("covariance", np.float64, (4, 4)),  # of x, y, vx, vy
+        ("box_ltrb", np.float64, (4,)),
+        ("age_s", np.float64),
+        ("unseen_s", np.float64),  # since the last detection
+        ("unlooked_s", np.float64),  # since the detector last looked at this place
+        ("hidden", np.bool_),  # looked for and not found: behind something, or missed
+        ("located", np.bool_),  # a person whose position is good enough to report
+    ],
+    align=True,
+)

@@ -1,0 +1,1 @@
+"""The ground plane: camera model, occluder shadows and occupancy."""
