@@ -1,0 +1,46 @@
+"""The named places on the ground: crossings, zones and lines."""
+
+import shapely
+from pydantic import Field, model_validator
+
+from edge.config.base import Fault, Name, Section
+from edge.config.geometry import Polygon, Polyline
+
+MAX_KERBS = 8
+MAX_CROSSING_M = 200.0
+KERB_TOLERANCE_M = 1.0
+
+
+class Crossing(Section):
+    name: Name
+    polygon: Polygon
+    kerbs: tuple[Polyline, ...] = Field(min_length=1, max_length=MAX_KERBS)
+
+    @model_validator(mode="after")
+    def _kerbs_on_edge(self) -> "Crossing":
+        edge = shapely.LinearRing(self.polygon)
+        across_m = 2 * shapely.minimum_bounding_radius(edge)
+        if across_m > MAX_CROSSING_M:
+            raise Fault(
+                f"is {across_m:.0f} m across, over the limit of {MAX_CROSSING_M:.0f} m; is it in metres?", "polygon"
+            )
+        for index, kerb in enumerate(self.kerbs):
+            line = shapely.LineString(kerb)
+            along = shapely.line_interpolate_point(line, [step / 50 for step in range(51)], normalized=True)
+            gap_m = shapely.distance(edge, [*along, *shapely.points(kerb)]).max()
+            if gap_m > KERB_TOLERANCE_M:
+                message = (
+                    f"a kerb must run along the edge of its crossing's polygon, but this is up to {gap_m:.1f} m off"
+                )
+                raise Fault(message, "kerbs", index)
+        return self
+
+
+class Zone(Section):
+    name: Name
+    polygon: Polygon
+
+
+class Line(Section):
+    name: Name
+    points: Polyline

@@ -1,0 +1,53 @@
+"""The whole site file."""
+
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from edge.config.base import Fault, Name, Section
+from edge.config.calibration import Calibration
+from edge.config.camera import CameraConfig
+from edge.config.detector import DetectorConfig
+from edge.config.geometry import Polygon
+from edge.config.mqtt import MqttConfig
+from edge.config.occluders import OccluderConfig
+from edge.config.places import Crossing, Line, Zone
+from trackers.ground.scene import Scene
+
+MAX_PLACES = 64  # of each kind
+
+
+class Site(Section):
+    site: Name
+    camera: CameraConfig = Field(default_factory=CameraConfig)
+    calibration: Calibration
+    area: Polygon | None = None
+    occluders: tuple[OccluderConfig, ...] = Field((), max_length=MAX_PLACES)
+    crossings: tuple[Crossing, ...] = Field((), max_length=MAX_PLACES)
+    zones: tuple[Zone, ...] = Field((), max_length=MAX_PLACES)
+    lines: tuple[Line, ...] = Field((), max_length=MAX_PLACES)
+    detector: DetectorConfig = Field(default_factory=DetectorConfig)
+    mqtt: MqttConfig = Field(default_factory=MqttConfig)
+
+    @cached_property
+    def ground(self) -> Scene:
+        area_m = None if self.area is None else np.array(self.area)
+        return Scene(self.calibration.camera, area_m, tuple(occluder.build() for occluder in self.occluders))
+
+    @model_validator(mode="after")
+    def _names_are_unique(self) -> "Site":
+        for kind in ("crossings", "zones", "lines"):
+            names = [place.name for place in getattr(self, kind)]
+            for index, name in enumerate(names):
+                if name in names[:index]:
+                    raise Fault(f"two {kind} are named '{name}', and would share one topic", kind, index, "name")
+        return self
+
+    @model_validator(mode="after")
+    def _occluders_stand_on_ground(self) -> "Site":
+        for index, occluder in enumerate(self.occluders):
+            if occluder.foot is not None and np.isnan(self.calibration.camera.to_ground(occluder.foot)).any():
+                message = "is at or above the horizon: give the pixel where the occluder meets the ground"
+                raise Fault(message, "occluders", index, "foot")
+        return self
