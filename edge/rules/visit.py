@@ -84,7 +84,9 @@ class Visit:
         if self.calling and not self._intent_open and not self.on_crossing:
             self._intent_open = True
             reason, probability, eta_s = ("waiting", 1.0, 0.0) if self.waiting else ("approaching", probability, eta_s)
-            events.append(self._event("intent", reason=reason, probability=round(probability, 2), eta_s=round(eta_s, 1)))
+            events.append(
+                self._event("intent", reason=reason, probability=round(probability, 2), eta_s=round(eta_s, 1))
+            )
         elif self._intent_open and not self.calling:
             self._intent_open = False
             events.append(self._event("intent_cancelled", reason="turned_away"))

@@ -1,0 +1,37 @@
+"""`kerbwatch run`."""
+
+import logging
+import signal
+import threading
+from pathlib import Path
+
+import click
+
+from edge.errors import InputError
+
+
+@click.command("run")
+@click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
+def command(site_file: Path) -> None:
+    """Watch the camera and publish to the broker.
+
+    A recording plays at its own pace, and then the command exits.
+    """
+    from edge.config import load_site
+
+    site = load_site(site_file)
+    if site.camera.source is None:
+        raise InputError(f"{site_file}: camera.source is missing, and `run` needs a camera, video or folder to watch")
+
+    from edge import daemon
+    from edge.detectors import create_detector
+    from edge.sources import open_source
+
+    logging.basicConfig(format="kerbwatch: %(message)s")
+    logging.getLogger("edge").setLevel(logging.INFO)
+    detector = create_detector(site)
+    with open_source(site.camera.source, site.camera.fps) as source:
+        stop = threading.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: stop.set())
+        daemon.run(site, source, detector, stop)

@@ -1,0 +1,84 @@
+"""The working loop: frames in, MQTT out. The clocks are read here, and nowhere in the pipeline."""
+
+import logging
+import threading
+import time
+from typing import Any
+
+from edge.config import Site
+from edge.detectors import Detector
+from edge.events import Event
+from edge.health import FrameWatch, Vitals
+from edge.notify import Notifier
+from edge.pipeline import Pipeline
+from edge.sinks.mqtt import Publisher
+from edge.sources import Source, paced
+
+log = logging.getLogger(__name__)
+
+READ_TIMEOUT_S = 0.25  # the longest that the loop goes without a turn
+BROKER_WAIT_S = 3.0
+DELIVERY_WAIT_S = 5.0  # at the end of a recording
+STOP_WAIT_S = 1.0
+
+
+def run(site: Site, source: Source, detector: Detector, stop: threading.Event | None = None) -> None:
+    """Watch until `stop` is set or a recording ends. The caller opens and closes `source`."""
+    _Daemon(site, source, detector).run(stop or threading.Event())
+
+
+class _Daemon:
+    def __init__(self, site: Site, source: Source, detector: Detector) -> None:
+        self._source = source
+        self._pipeline = Pipeline(site, detector)
+        self._rules = self._pipeline.rules
+        self._notifier = Notifier()
+        self._vitals = Vitals(time.monotonic())
+        self._t_s = 0.0
+        self._publisher = Publisher(site)
+
+    def run(self, stop: threading.Event) -> None:
+        try:
+            self._publisher.wait_for_broker(BROKER_WAIT_S, stop.is_set)
+            self._publish([])
+            self._pipeline.warm()
+            self._notifier.send("READY=1")
+            self._watch(stop)
+        finally:  # after a crash too: the last word on every crossing must be a call
+            self._notifier.send("STOPPING=1")
+            events = self._rules.finish(self._t_s)
+            self._publisher.close(events, self._rules.states(), self._health(), STOP_WAIT_S)
+
+    def _watch(self, stop: threading.Event) -> None:
+        source = self._source if self._source.live else paced(self._source)
+        self._vitals = Vitals(time.monotonic())
+        watch = FrameWatch(time.monotonic(), source.fps)
+        origin_s: float | None = None  # the clock's reading at t = 0; only a live source's time passes without frames
+        while not stop.is_set():
+            try:
+                frame = source.read(READ_TIMEOUT_S)
+            except EOFError:
+                self._publisher.flush(DELIVERY_WAIT_S)
+                return
+            now_s = time.monotonic()
+            events: list[Event] = []
+            if frame is not None:
+                self._t_s, origin_s = frame.t_s, now_s - frame.t_s if source.live else None
+                events = self._pipeline.step(frame, watch.arrived(now_s, frame.t_s)).events
+                self._vitals.count_frame(time.monotonic() - now_s)
+            elif faults := watch.missed(now_s):
+                self._t_s = self._t_s if origin_s is None else now_s - origin_s
+                events = self._pipeline.blind(self._t_s, faults)
+            self._publish(events)
+            self._notifier.feed_watchdog(now_s)
+
+    def _publish(self, events: list[Event]) -> None:
+        self._publisher.publish(events, self._rules.states(), self._health())
+        for event in events:
+            if event["type"] == "fault":
+                log.warning("fault (%s): every crossing is called", ", ".join(event["faults"]))
+            elif event["type"] == "recovered":
+                log.info("recovered from the fault")
+
+    def _health(self) -> dict[str, Any]:
+        return self._vitals.report(time.monotonic(), self._rules.faults, self._source.dropped)

@@ -1,0 +1,61 @@
+"""Whether the unit can be trusted, and how hard it is working. Times are the daemon's monotonic clock, passed in."""
+
+from pathlib import Path
+from typing import Any
+
+NO_FRAMES_AFTER_S = 2.0
+SETTLE_S = 2.0  # of frames after a gap, in which those who came meanwhile are found and seen to be waiting
+REPORT_EVERY_S = 5.0
+THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")  # the processor's, on a Pi and on a Jetson
+
+
+class FrameWatch:
+    """Raises `no_frames` while the camera is silent, and until it has run steadily again."""
+
+    def __init__(self, now_s: float, fps: float | None) -> None:
+        self._limit_s = max(NO_FRAMES_AFTER_S, 1.5 / fps if fps else 0.0)
+        self._last_s = now_s
+        self._blind = False
+        self._settled_at_t_s = float("-inf")
+
+    def missed(self, now_s: float) -> frozenset[str]:
+        """The faults when a read has brought nothing; empty while the gap is still short."""
+        self._blind |= now_s - self._last_s >= self._limit_s
+        return frozenset({"no_frames"} if self._blind else ())
+
+    def arrived(self, now_s: float, t_s: float) -> frozenset[str]:
+        """The faults for a frame captured at `t_s`."""
+        if self._blind:
+            self._blind, self._settled_at_t_s = False, t_s + SETTLE_S
+        self._last_s = now_s
+        return frozenset({"no_frames"} if t_s < self._settled_at_t_s else ())
+
+
+class Vitals:
+    """The `health` payload. Its figures cover the last few seconds, and are null until there are some."""
+
+    def __init__(self, now_s: float) -> None:
+        self._since_s, self._frames, self._busy_s = now_s, 0, 0.0
+        self._figures: dict[str, float | None] = dict.fromkeys(("fps", "latency_ms", "temperature_c", "frames_dropped"))
+
+    def count_frame(self, busy_s: float) -> None:
+        self._frames += 1
+        self._busy_s += busy_s
+
+    def report(self, now_s: float, faults: frozenset[str], frames_dropped: int) -> dict[str, Any]:
+        if now_s - self._since_s >= REPORT_EVERY_S:
+            self._figures = {
+                "fps": round(self._frames / (now_s - self._since_s), 1),
+                "latency_ms": round(1000 * self._busy_s / self._frames, 1) if self._frames else None,
+                "temperature_c": _temperature_c(),
+                "frames_dropped": frames_dropped,
+            }
+            self._since_s, self._frames, self._busy_s = now_s, 0, 0.0
+        return {"ok": not faults, "faults": sorted(faults), **self._figures}
+
+
+def _temperature_c() -> float | None:
+    try:
+        return round(int(THERMOMETER.read_bytes()) / 1000, 1)
+    except (OSError, ValueError):
+        return None
