@@ -105,7 +105,7 @@ def control(messages: "queue.Queue[MQTTMessage]", names: list[str], stop: thread
                     signals.pop(UNKNOWN, None)
                     signals[rest[0]] = Signal(rest[0], now_s)
                 if rest[0] in signals:
-                    signals[rest[0]].demand.hear(message.payload, message.retain, now_s)
+                    signals[rest[0]].demand.hear(bytes(message.payload), message.retain, now_s)
             elif message.payload != b"online":
                 for each in signals.values():
                     each.demand.distrust()
@@ -144,10 +144,15 @@ def main() -> None:
     topics = [(f"kerbwatch/{args.site}/crossing/+", 1), (f"kerbwatch/{args.site}/status", 1)]
     messages: queue.Queue[MQTTMessage] = queue.Queue()
     client = Client(CallbackAPIVersion.VERSION2)
-    client.on_connect = lambda *_: client.subscribe(topics)  # on every connection: paho does not restore them
+
+    def subscribe(*_: Any) -> None:
+        client.subscribe(topics)
+
+    client.on_connect = subscribe  # on every connection: paho does not restore subscriptions
     client.on_message = lambda _client, _data, message: messages.put(message)
     client.reconnect_delay_set(1, 4)
-    client.connect_async(*args.broker, keepalive=5)
+    host, port = args.broker
+    client.connect_async(host, port, keepalive=5)
     client.loop_start()
     control(messages, args.crossing, stop)
     client.disconnect()

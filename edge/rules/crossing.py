@@ -1,6 +1,7 @@
 """Everyone at one crossing, and what its signal should be told."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class CrossingRule:
             "clear_in_s": math.ceil(clear_s / CLEAR_STEP_S) * CLEAR_STEP_S if math.isfinite(clear_s) else None,
         }
 
-    def _measure(self, tracks: Array) -> Any:
+    def _measure(self, tracks: Array) -> Iterable[tuple[int, bool, list[float], list[float]]]:
         places, estimates = self._layout.locate(tracks), estimate_intent(tracks, self._layout.segments)
         return zip(tracks["id"].tolist(), tracks["hidden"].tolist(), places.tolist(), estimates.tolist())
 

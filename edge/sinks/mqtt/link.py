@@ -44,9 +44,9 @@ class Link:
         return not self._down.is_set()
 
     def poll(self, now_s: float) -> bool:
-        """Keep the connection alive. True once for each new one, on which the caller must resend all that is retained."""
+        """True once for each new connection, on which the caller must resend all that is retained."""
         self._client.loop_start()  # does nothing unless the network thread has died
-        self.in_flight()
+        self.in_flight()  # or reports of sent messages would pile up while there are no events
         if not self.connected or self._seen_session == self._session:
             return False
         self._seen_session = self._session

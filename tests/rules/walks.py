@@ -1,0 +1,61 @@
+"""People who walk through the rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.rules import Rules
+from trackers.arrays import TRACK
+
+
+def track(xy_m, velocity_mps=(0, 0), id=1, hidden=False, sigma_m=0.15, sigma_mps=0.15):
+    tracks = np.zeros(1, TRACK)
+    tracks["id"], tracks["xy_m"], tracks["velocity_mps"], tracks["hidden"] = id, xy_m, velocity_mps, hidden
+    tracks["covariance"] = np.diag(np.square([sigma_m, sigma_m, sigma_mps, sigma_mps]))
+    return tracks
+
+
+def person(*waypoints, id=1, hidden=(0, 0), noise=0.0):
+    """Walks straight between waypoints (t, x, y), and is tracked from the first to the last."""
+    times_s, xs, ys = np.transpose(waypoints)
+    random = np.random.default_rng(id)
+
+    def position(t_s):
+        return np.array([np.interp(t_s, times_s, xs), np.interp(t_s, times_s, ys)])
+
+    def at(t_s):
+        if not times_s[0] <= t_s < times_s[-1]:
+            return np.empty(0, TRACK)
+        jitter = random.normal(0, noise, (2, 2))
+        velocity = (position(t_s + 1e-3) - position(t_s)) / 1e-3
+        return track(position(t_s) + jitter[0], velocity + jitter[1], id, hidden[0] <= t_s < hidden[1])
+
+    return at
+
+
+@dataclass
+class Outcome:
+    events: list
+    states: dict  # of the first crossing, by time
+
+    @property
+    def story(self):
+        return [(event["type"], event.get("reason")) for event in self.events]
+
+    def between(self, start_s, end_s, field):
+        return {state[field] for t_s, state in self.states.items() if start_s <= t_s <= end_s}
+
+    @property
+    def call_changes(self):
+        return int(np.abs(np.diff([0] + [state["call"] for state in self.states.values()])).sum())
+
+
+def play(site, seconds, *people, fps=10, faults=(0, 0)):
+    rules, events, states = Rules(site), [], {}
+    for t_s in (np.arange(seconds * fps + 1) / fps).tolist():
+        tracks = np.empty(0, TRACK)
+        for at in people:
+            tracks = np.concatenate([tracks, at(t_s)], dtype=TRACK)
+        events += rules.update(t_s, tracks, frozenset(["dark"] if faults[0] <= t_s < faults[1] else []))
+        states[t_s] = next(iter(rules.states().values()))
+    return Outcome(events + rules.finish(seconds), states)

@@ -1,0 +1,135 @@
+"""A real Mosquitto on a free loopback port, and `mosquitto_sub` to listen to it."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from typing import NamedTuple
+
+import pytest
+
+PATIENCE_S = 60  # only a failing test waits this long
+
+
+def wait_until(condition, tick=lambda: None, timeout_s=PATIENCE_S):
+    """The first true value of `condition()`, calling `tick` before each try."""
+    deadline_s = time.monotonic() + timeout_s
+    while True:
+        tick()
+        if value := condition():
+            return value
+        assert time.monotonic() < deadline_s, "timed out"
+        time.sleep(0.01)
+
+
+def free_port():
+    with socket.socket() as sock:
+        sock.bind(("127.0.0.1", 0))
+        return sock.getsockname()[1]
+
+
+def _program(name):
+    path = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+    return path or pytest.skip(f"needs {name}: apt install mosquitto mosquitto-clients")
+
+
+class Message(NamedTuple):
+    topic: str
+    qos: int
+    retained: bool
+    text: str
+
+    @property
+    def json(self):
+        return json.loads(self.text)
+
+
+class Subscriber:
+    """Hears everything under kerbwatch/. It is subscribed, and has all that was retained, once it is constructed."""
+
+    def __init__(self, broker):
+        self.messages = []
+        self._broker, self._marks = broker, set()
+        command = [_program("mosquitto_sub"), *broker.address, "-q", "1", "-F", "%t %q %r %p"]
+        self._process = subprocess.Popen(
+            [*command, "-t", "kerbwatch/#", "-t", "mark"], stdout=subprocess.PIPE, text=True
+        )
+        threading.Thread(target=self._read, daemon=True).start()
+        self.catch_up()
+
+    def catch_up(self):
+        """Wait for all that the broker has accepted so far."""
+        mark = str(time.monotonic_ns())
+        wait_until(lambda: mark in self._marks, lambda: self._broker.publish("mark", mark))
+
+    def on(self, suffix):
+        """The messages on one topic under the site's prefix, or under `suffix` if it ends in a slash."""
+        topics = [(message, message.topic.split("/", 2)[2]) for message in list(self.messages)]
+        return [
+            message for message, topic in topics if topic == suffix or (suffix[-1] == "/" and topic.startswith(suffix))
+        ]
+
+    def payloads(self, suffix):
+        return [message.json for message in self.on(suffix)]
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+
+    def _read(self):
+        with self._process.stdout as lines:
+            for line in lines:
+                topic, qos, retained, text = line.rstrip("\n").split(" ", 3)
+                if topic == "mark":
+                    self._marks.add(text)
+                else:
+                    self.messages.append(Message(topic, int(qos), retained == "1", text))
+
+
+class Broker:
+    def __init__(self, folder):
+        self.port = free_port()
+        self.address = ["-h", "127.0.0.1", "-p", str(self.port)]
+        self._config = folder / "mosquitto.conf"
+        self._subscribers = []
+        self.process = None
+
+    def start(self, anonymous=True):
+        self._config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n")
+        self.process = subprocess.Popen([_program("mosquitto"), "-c", self._config], stderr=subprocess.DEVNULL)
+        wait_until(self._listening)
+
+    def stop(self):
+        """Kill it, and with it all that was retained."""
+        while self._subscribers:
+            self._subscribers.pop().close()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def subscribe(self):
+        self._subscribers.append(Subscriber(self))
+        return self._subscribers[-1]
+
+    def publish(self, topic, text, retain=False):
+        command = [_program("mosquitto_pub"), *self.address, "-q", "1", "-t", topic, "-m", text]
+        subprocess.run(command + ["-r"] * retain, check=True, timeout=PATIENCE_S)
+
+    def _listening(self):
+        assert self.process.poll() is None, "mosquitto did not start"
+        with socket.socket() as sock:
+            return sock.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+@contextlib.contextmanager
+def running_broker(folder):
+    broker = Broker(folder)
+    try:
+        broker.start()
+        yield broker
+    finally:
+        broker.stop()
