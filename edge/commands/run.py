@@ -30,7 +30,7 @@ def command(site_file: Path) -> None:
     logging.basicConfig(format="kerbwatch: %(message)s")
     logging.getLogger("edge").setLevel(logging.INFO)
     detector = create_detector(site)
-    with open_source(site.camera.source, site.camera.fps) as source:
+    with open_source(site.camera.source, site.camera.fps, site.calibration.image_size) as source:
         stop = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: stop.set())
