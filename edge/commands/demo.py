@@ -1,0 +1,42 @@
+"""`kerbwatch demo`."""
+
+import signal
+import threading
+from typing import TYPE_CHECKING
+
+import click
+
+from edge.errors import InputError
+
+if TYPE_CHECKING:
+    from edge.config.mqtt import MqttConfig
+
+
+@click.command("demo")
+@click.option("--seconds", type=float, metavar="N", help="Stop after N seconds of the street.  [default: at Ctrl-C]")
+@click.option("--broker", metavar="HOST:PORT", help="Publish here.  [default: a broker of the demo's own, on loopback]")
+def command(seconds: float | None, broker: str | None) -> None:
+    """Run the whole system on a built-in street, offline.
+
+    The street's pixels go through the real pipeline, out to a real broker, and into an example signal controller.
+    """
+    if seconds is not None and not 0 < seconds < 1e9:
+        raise InputError(f"--seconds must be above 0 and below a billion, not {seconds:g}")
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    address = None if broker is None else _address(broker)
+
+    from edge.demo import show
+
+    show.run(seconds, address, stop)
+
+
+def _address(text: str) -> "MqttConfig":
+    from edge.config.mqtt import MqttConfig
+
+    host, _, port = text.strip().rpartition(":")
+    try:
+        return MqttConfig(host=host.strip("[]"), port=int(port))
+    except ValueError:  # not echoed: it may be a URL with a password
+        raise InputError("--broker must be HOST:PORT, such as localhost:1883, with no scheme or user") from None

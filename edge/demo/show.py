@@ -1,0 +1,126 @@
+"""The demo's loop: street, daemon, broker, controller, and the controller's walk phase back to the street."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import IO
+
+import click
+from numba.core import event as numba_event
+
+from edge import daemon
+from edge.config import Site, load_site
+from edge.config.mqtt import MqttConfig
+from edge.demo import SITE_FILE
+from edge.demo.broker import embedded_broker, subscription
+from edge.demo.source import StreetSource
+from edge.detectors import create_detector
+from edge.frame import Frame
+
+CONTROLLER = Path(__file__).with_name("controller.py")  # a link to examples/controller.py; a wheel holds the file
+EXIT_WAIT_S = 3.0
+
+STORY = {
+    "intent": "person {track} means to cross, {eta_s:.1f} s from the kerb",
+    "intent_cancelled": "person {track} no longer calls",
+    "crossing_started": "person {track} steps on to the crossing",
+    "crossing_finished": "person {track} is off the crossing",
+}
+
+
+def run(seconds: float | None, broker: MqttConfig | None, stop: threading.Event) -> None:
+    terminal, site = Terminal(stop), load_site(SITE_FILE)
+    with contextlib.ExitStack() as stack:
+        site = site.model_copy(update={"mqtt": broker or stack.enter_context(embedded_broker())})
+        stack.enter_context(subscription(site.mqtt, f"kerbwatch/{site.site}/events/+", terminal.tell_event))
+        terminal.say(f"Publishing kerbwatch/{site.site}/# on {site.mqtt.host}:{site.mqtt.port}. Ctrl-C stops the demo.")
+        stack.enter_context(numba_event.install_listener("numba:compile", CompileNotice(terminal, stop)))
+        street = stack.enter_context(SignalledStreet(site, seconds, terminal, stop))
+        with contextlib.suppress(KeyboardInterrupt):
+            daemon.run(site, street, create_detector(site), stop)
+    if street.controller_died:
+        raise click.ClickException("the example controller stopped before the demo did")
+
+
+class Terminal:
+    """Falls silent at the stop: the fail-safe call that Kerbwatch leaves behind is no part of the street's story."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop = stop
+
+    def say(self, line: str, colour: str | None = None) -> None:
+        try:
+            if not self._stop.is_set():
+                click.secho(line, fg=colour, bold=bool(colour))
+        except BrokenPipeError:
+            self._stop.set()
+
+    def tell_event(self, payload: bytes) -> None:
+        event = json.loads(payload)
+        if event["type"] in STORY:
+            self.say(f"{time.strftime('%H:%M:%S')}  kerbwatch:   {STORY[event['type']].format_map(event)}")
+
+
+class CompileNotice(numba_event.Listener):
+    """numba calls this only for a kernel that is not in its cache."""
+
+    def __init__(self, terminal: Terminal, stop: threading.Event) -> None:
+        self._terminal, self._stop, self._said = terminal, stop, False
+
+    def on_start(self, event: numba_event.Event) -> None:
+        if self._stop.is_set():  # between two kernels is the one safe place to give up
+            raise KeyboardInterrupt
+        if not self._said:
+            self._said = True
+            self._terminal.say("Compiling kernels for this computer. Only the first run waits for this.")
+
+    def on_end(self, event: numba_event.Event) -> None:
+        pass
+
+
+class SignalledStreet(StreetSource):
+    """The street under the example controller, which starts with the first frame, once the daemon is ready."""
+
+    def __init__(self, site: Site, seconds: float | None, terminal: Terminal, stop: threading.Event) -> None:
+        super().__init__(seconds)
+        self.walk, self.controller_died = False, False
+        self._terminal, self._stop = terminal, stop
+        self._arguments = [f"--broker={site.mqtt.host}:{site.mqtt.port}", f"--site={site.site}"]
+        self._controller: subprocess.Popen[str] | None = None
+
+    def read(self, timeout_s: float) -> Frame:
+        if self._controller is None:
+            self._terminal.say("The street is running. Until the controller hears from Kerbwatch, it assumes a call.\n")
+            # In a session of its own, so that Ctrl-C reaches only the demo, which then ends it.
+            command = [sys.executable, str(CONTROLLER), *self._arguments]
+            self._controller = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+            threading.Thread(target=self._follow, args=[self._controller.stdout], daemon=True).start()
+        try:
+            return super().read(timeout_s)
+        except EOFError:
+            self._stop.set()
+            raise
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._controller is not None:
+            self._controller.terminate()
+            try:
+                self._controller.wait(EXIT_WAIT_S)
+            except subprocess.TimeoutExpired:
+                self._controller.kill()
+                self._controller.wait()
+
+    def _follow(self, lines: IO[str]) -> None:
+        with lines:
+            for line in lines:
+                news = line.partition(": ")[2]
+                if not news.startswith(("CALL", "no call")):  # all else is a change of phase
+                    self.walk = news.startswith("WALK")
+                self._terminal.say(line.rstrip(), {"CALL": "yellow", "WALK": "green"}.get(news[:4]))
+        self.controller_died = not self._stop.is_set()
+        self._stop.set()
