@@ -11,7 +11,7 @@ import numpy as np
 from trackers.arrays import Array
 from trackers.jit import kernel
 
-HORIZON_S = 3.0
+HORIZON_S = 2.0
 STAND_OFF_M = 0.5  # people stop this far short of the edge
 END_MARGIN_M = 0.5  # and cut the corners of the markings
 WANDER_MPS = 0.15  # change of course still to come, which the filter's covariance does not hold

@@ -12,7 +12,7 @@ from edge.rules.geometry import Place
 CALL_PROBABILITY, CALL_AFTER_S = 0.6, 0.2
 KEEP_PROBABILITY, CANCEL_AFTER_S = 0.15, 1.5
 
-WAIT_DEPTH_M, WAIT_ASIDE_M = 2.0, 0.75  # the waiting area: behind the kerb, and past its ends
+WAIT_DEPTH_M, WAIT_ASIDE_M = 2.0, 1.25  # the waiting area: behind the kerb, and past its ends
 GUTTER_M = 1.0  # someone who stands this far into the road is still waiting, or was measured badly
 KEEP_MARGIN_M = 0.75  # added to the waiting area once a call is placed
 STANDING_MPS, STAND_S = 0.5, 1.0

@@ -24,7 +24,7 @@ CROSSED = [("intent", "approaching"), ("crossing_started", None), ("crossing_fin
 def test_approach_wait_and_cross(site, fps, noise):
     outcome = play(site, 26, person(*CROSSER, noise=noise), fps=fps)
     assert outcome.story == CROSSED
-    assert 2 < outcome.events[0]["t"] < 4.5
+    assert 3 < outcome.events[0]["t"] <= 5
     assert outcome.call_changes == 2
     assert outcome.between(8, 12, "reason") == {"waiting"}
     assert outcome.between(8, 12, "waiting") == {1}

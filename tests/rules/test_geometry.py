@@ -47,7 +47,7 @@ def test_probability_agrees_with_sampled_paths(xy, velocity):
 
 
 def test_doubt_lowers_the_probability():
-    sure, unsure = (estimate(STRAIGHT, (2, -3), (0, 1.3), sigma_mps=sigma)[0] for sigma in (0.1, 1.5))
+    sure, unsure = (estimate(STRAIGHT, (2, -2), (0, 1.3), sigma_mps=sigma)[0] for sigma in (0.1, 1.5))
     assert sure > 0.9 > 0.5 > unsure
 
 
