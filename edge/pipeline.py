@@ -37,6 +37,12 @@ class Pipeline:
         self.cpu_s = {"detect": 0.0, "track": 0.0, "rules": 0.0}
         self._mark_s = 0.0
 
+    def warm(self) -> None:
+        """Compile or load every kernel, so that the first frames are not late."""
+        Rules(self.site).update(0.0, Tracker.warm(), frozenset())
+        if self.detector:
+            self.detector.warm()
+
     def step(self, frame: Frame, faults: Iterable[str] = ()) -> Result:
         self._mark_s = time.process_time()
         if frame.image is not None:

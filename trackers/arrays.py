@@ -21,6 +21,10 @@ class Detections:
     vehicles_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))  # (M, 4), as occluders
 
     @classmethod
+    def nobody(cls) -> "Detections":
+        return cls(np.empty((0, 4)), np.empty(0))
+
+    @classmethod
     def not_looked(cls) -> "Detections":
         return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)))
 

@@ -7,6 +7,9 @@ from trackers.arrays import Array, Detections
 
 
 class Detector(Protocol):
+    def warm(self) -> None:
+        """Compile or load the kernels, leaving the state as it is."""
+
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         """Find people in a BGR image. `expected` holds the tracks, predicted to `t_s`."""
 

@@ -1,0 +1,89 @@
+"""Who hides whom.
+
+`fronts` is a coarse depth buffer: for each patch of the picture, the image row at which the nearest thing
+that covers it stands. A place on the ground is in shadow when a person there would be covered by
+something that stands lower in the picture. So shadows cost nothing until someone asks about a place.
+"""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from trackers.arrays import Array
+from trackers.ground.camera import MAX_DEPTH_M, Camera
+from trackers.ground.occluders import Block
+from trackers.ground.scene import Scene
+from trackers.jit import kernel
+
+ROWS, COLUMNS = 108, 192
+NOTHING, NEAREST = -32000, 32000
+
+
+def fixed_fronts(scene: Scene) -> Array:
+    """The depth buffer of the static occluders."""
+    patches = np.stack(np.meshgrid((np.arange(COLUMNS) + 0.5) / COLUMNS, (np.arange(ROWS) + 0.5) / ROWS), -1)
+    pixels = patches * scene.camera.image_size
+    fronts = np.full((ROWS, COLUMNS), float(NOTHING))
+    for occluder in scene.occluders:
+        if isinstance(occluder, Block):
+            rows = _block_rows(scene.camera, occluder, pixels)
+        else:
+            covered = shapely.contains_xy(shapely.Polygon(occluder.outline_px), pixels[..., 0], pixels[..., 1])
+            rows = np.where(covered, occluder.foot_px[1], np.nan)
+        fronts = np.fmax(fronts, rows)
+    return np.minimum(fronts, NEAREST).astype(np.int16)
+
+
+def _block_rows(camera: Camera, block: Block, pixels: Array) -> Array:
+    """The row of the ground below the point where each pixel's ray enters the block; NaN where it misses."""
+    rays = np.dstack([pixels, np.ones(pixels.shape[:2])]) @ np.linalg.inv(camera.matrix[:, :3]).T
+    eye = camera.position_m
+    # Each ray is between the ground and the roof over one stretch of depth.
+    depths = (np.array([0, block.height_m]) - eye[2]) / (rays[..., 2:] + 1e-12)
+    stretch = np.sort(depths, -1).clip(0.1, MAX_DEPTH_M)
+    paths = shapely.linestrings(eye[:2] + stretch[..., None] * rays[..., None, :2])
+    footprint = shapely.Polygon(block.footprint_m)
+    shapely.prepare(footprint)
+    hits = (stretch[..., 0] < stretch[..., 1]) & shapely.intersects(footprint, paths)
+    travel_m = shapely.distance(shapely.Point(eye[:2]), shapely.intersection(paths[hits], footprint))
+    headings = rays[hits, :2] / np.linalg.norm(rays[hits, :2], axis=1, keepdims=True)
+    rows = np.full(hits.shape, np.nan)
+    rows[hits] = camera.to_pixel(eye[:2] + travel_m[:, None] * headings)[:, 1]
+    return rows
+
+
+@kernel
+def clear_shadows(view: Any) -> None:
+    fronts, fixed = view.fronts, view.fixed_fronts
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            fronts[row, column] = fixed[row, column]
+
+
+@kernel
+def cast_shadow(view: Any, box_ltrb: Array) -> None:
+    """Add a person or a vehicle."""
+    across, down, fronts = COLUMNS / view.width_px, ROWS / view.height_px, view.fronts
+    front = np.int16(min(max(box_ltrb[3], NOTHING), NEAREST))
+    left, right = max(round(box_ltrb[0] * across), 0), min(round(box_ltrb[2] * across), COLUMNS)
+    for row in range(max(round(box_ltrb[1] * down), 0), min(round(box_ltrb[3] * down), ROWS)):
+        for column in range(left, right):
+            fronts[row, column] = max(fronts[row, column], front)
+
+
+@kernel
+def covered(view: Any, fronts: Array, u_px: float, v_px: float, foot_v_px: float) -> bool:
+    """Whether something hides this pixel of a person who stands at `foot_v_px`."""
+    if not (0 <= u_px < view.width_px and 0 <= v_px < view.height_px):
+        return False
+    return fronts[int(v_px * ROWS / view.height_px), int(u_px * COLUMNS / view.width_px)] > foot_v_px + 1
+
+
+@kernel
+def hidden_share(view: Any, fronts: Array, u_px: float, foot_v_px: float, height_px: float) -> float:
+    """How much of a person is covered, from 0 to 1, judged at the head, both shoulders and the legs."""
+    share = 0.0
+    for across, up in ((0.0, 0.88), (-0.1, 0.65), (0.1, 0.65), (0.0, 0.3)):
+        share += 0.25 * covered(view, fronts, u_px + across * height_px, foot_v_px - up * height_px, foot_v_px)
+    return share

@@ -1,0 +1,94 @@
+"""A scene as one record that kernels can read, and the lookups they share."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from trackers.arrays import Array
+from trackers.ground.camera import MAX_DEPTH_M
+from trackers.ground.occluders import Block
+from trackers.ground.scene import Scene
+from trackers.ground.shadows import COLUMNS, ROWS, fixed_fronts
+from trackers.ground.stature import fit_sizes
+from trackers.jit import kernel
+
+AREA, FOOTPRINTS = 0, 1
+FIELD_CELLS = 256
+FIELD_MARGIN_M = 4.0  # beyond it, distances read as they do at the margin
+
+VIEW = np.dtype(
+    [
+        ("homography", np.float64, (3, 3)),
+        ("inverse", np.float64, (3, 3)),
+        ("width_px", np.float64),
+        ("height_px", np.float64),
+        ("sizes", np.float64, (2,)),  # see stature.py
+        ("sizes_covariance", np.float64, (2, 2)),
+        ("fixed_fronts", np.int16, (ROWS, COLUMNS)),  # see shadows.py
+        ("fronts", np.int16, (ROWS, COLUMNS)),
+        ("fields_m", np.float32, (2, FIELD_CELLS, FIELD_CELLS)),  # how far inside the area, and inside a footprint
+        ("field_grids_m", np.float64, (2, 3)),  # each field's origin and cell size
+    ],
+    align=True,
+)
+
+
+def build_view(scene: Scene) -> Any:
+    view = np.zeros(1, VIEW).view(np.recarray)[0]
+    view.homography, view.inverse = scene.camera.homography, scene.camera.inverse
+    view.width_px, view.height_px = scene.camera.image_size
+    view.sizes, view.sizes_covariance = fit_sizes(scene.camera)
+    view.fixed_fronts = view.fronts = fixed_fronts(scene)
+    view.fields_m[AREA], view.fields_m[FOOTPRINTS], view.field_grids_m = FIELD_MARGIN_M, -FIELD_MARGIN_M, 1.0
+    if scene.area_m is not None:
+        view.fields_m[AREA], view.field_grids_m[AREA] = _signed_distances([scene.area_m])
+    if footprints := [block.footprint_m for block in scene.occluders if isinstance(block, Block)]:
+        view.fields_m[FOOTPRINTS], view.field_grids_m[FOOTPRINTS] = _signed_distances(footprints)
+    return view
+
+
+def _signed_distances(polygons_m: list[Array]) -> tuple[Array, tuple[float, ...]]:
+    shape = shapely.union_all([shapely.Polygon(polygon) for polygon in polygons_m])
+    low, high = np.reshape(shape.bounds, (2, 2)) + np.array([[-FIELD_MARGIN_M], [FIELD_MARGIN_M]])
+    cell_m = (high - low).max() / (FIELD_CELLS - 1)
+    x, y = low[:, None, None] + cell_m * np.indices((FIELD_CELLS, FIELD_CELLS))
+    distances = shapely.distance(shape.boundary, shapely.points(x, y))
+    return np.where(shapely.contains_xy(shape, x, y), distances, -distances), (*low, cell_m)
+
+
+@kernel
+def depth_inside_m(view: Any, field: int, x_m: float, y_m: float) -> float:
+    """How far a point is inside the AREA or the FOOTPRINTS; negative outside."""
+    grids, values = view.field_grids_m, view.fields_m
+    a = min(max((x_m - grids[field, 0]) / grids[field, 2], 0.0), FIELD_CELLS - 1.001)
+    b = min(max((y_m - grids[field, 1]) / grids[field, 2], 0.0), FIELD_CELLS - 1.001)
+    i, j = int(a), int(b)
+    a, b = a - i, b - j
+    near = (1 - b) * values[field, i, j] + b * values[field, i, j + 1]
+    return (1 - a) * near + a * ((1 - b) * values[field, i + 1, j] + b * values[field, i + 1, j + 1])
+
+
+@kernel
+def project(view: Any, x_m: float, y_m: float) -> tuple[float, float, float]:
+    """A ground point's pixel and depth. Points behind the camera land far outside the picture."""
+    h = view.homography
+    depth_m = max(h[2, 0] * x_m + h[2, 1] * y_m + h[2, 2], 0.1)
+    return (
+        (h[0, 0] * x_m + h[0, 1] * y_m + h[0, 2]) / depth_m,
+        (h[1, 0] * x_m + h[1, 1] * y_m + h[1, 2]) / depth_m,
+        depth_m,
+    )
+
+
+@kernel
+def unproject(view: Any, u_px: float, v_px: float) -> tuple[float, float, float]:
+    """A pixel's ground point and depth; NaN near or above the horizon."""
+    h = view.inverse
+    nearness = h[2, 0] * u_px + h[2, 1] * v_px + h[2, 2]
+    depth_m = 1 / nearness if nearness > 1 / MAX_DEPTH_M else np.nan
+    return (
+        (h[0, 0] * u_px + h[0, 1] * v_px + h[0, 2]) * depth_m,
+        (h[1, 0] * u_px + h[1, 1] * v_px + h[1, 2]) * depth_m,
+        depth_m,
+    )

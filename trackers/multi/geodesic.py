@@ -1,0 +1,92 @@
+"""Occlusion geodesics (Possegger et al., CVPR 2014): the cheapest unseen path to each place near a hidden person.
+
+A map takes one step of one cell every STEP_S, whatever the frame rate, and costs are in seconds: a second
+spent where the person cannot plausibly be costs 1.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from trackers.ground.shadows import hidden_share
+from trackers.ground.stature import adult_height_px
+from trackers.ground.view import FOOTPRINTS, depth_inside_m, project
+from trackers.jit import kernel
+from trackers.multi.state import WINDOW
+
+STEP_S = 0.25
+CELL_M = 0.5  # so a path moves at up to 2 m/s; a runner gets larger cells
+CENTRE = WINDOW // 2
+BEAM_S = 2.0  # paths that cost this much more than the best are dropped, which bounds the work
+
+
+@kernel
+def begin(s: Any) -> None:
+    """Start a map at the place of the last detection."""
+    s.cell_m = max(CELL_M, 1.3 * STEP_S * np.hypot(s.seen[2], s.seen[3]))
+    s.costs[:] = np.inf
+    s.costs[CENTRE, CENTRE] = s.least_cost = 0.0
+    s.extent[:] = CENTRE
+
+
+@kernel
+def step(view: Any, s: Any, p: Any) -> None:
+    """Extend every path by one cell, and charge it for where it then is."""
+    if s.steps == 0:
+        begin(s)
+    s.steps += 1
+    costs, extent, cell_m, x0, y0 = s.costs, s.extent, s.cell_m, s.seen[0], s.seen[1]
+    top, bottom = max(extent[0] - 1, 1), min(extent[1] + 1, WINDOW - 2)
+    left, right = max(extent[2] - 1, 1), min(extent[3] + 1, WINDOW - 2)
+    reached = np.empty((WINDOW, WINDOW), np.float32)
+    for i in range(top - 1, bottom + 2):
+        for j in range(left, right + 1):
+            reached[i, j] = min(costs[i, j - 1], costs[i, j], costs[i, j + 1])
+
+    speed_mps = np.hypot(s.seen[2], s.seen[3])
+    reach_m2 = 2 * p.plausible_variance * (s.steps * STEP_S * max(speed_mps, p.walk_mps)) ** 2
+    farthest = -np.log(p.feasible)
+    # Someone who hardly moves has no direction.
+    directed = min(speed_mps / p.walk_mps, 1.0) ** 2 / (2 * p.direction_variance)
+    # No step can jump a wall, and someone last placed inside a footprint can still get out.
+    wall_m = max(-0.71 * cell_m, depth_inside_m(view, FOOTPRINTS, x0, y0) + 0.01)
+    limit, least = s.least_cost + BEAM_S, np.inf
+    extent[0], extent[1], extent[2], extent[3] = bottom, top, right, left
+    total = sum_x = sum_y = 0.0
+    for i in range(top, bottom + 1):
+        for j in range(left, right + 1):
+            cost = min(reached[i - 1, j], reached[i, j], reached[i + 1, j])
+            dx, dy = (i - CENTRE) * cell_m, (j - CENTRE) * cell_m
+            distance_m2 = dx * dx + dy * dy
+            costs[i, j] = np.inf
+            if cost > limit or distance_m2 > farthest * reach_m2:
+                continue
+            if depth_inside_m(view, FOOTPRINTS, x0 + dx, y0 + dy) > wall_m:
+                continue
+            u, v, depth_m = project(view, x0 + dx, y0 + dy)
+            hidden = min(2 * hidden_share(view, view.fronts, u, v, adult_height_px(view, v, depth_m)), 1.0)
+            turn = 1 - (dx * s.seen[2] + dy * s.seen[3]) / (np.sqrt(distance_m2) * speed_mps + 1e-9)
+            motion = distance_m2 / reach_m2 + (directed * turn * turn if distance_m2 > 0 else 0.0)
+            costs[i, j] = cost = cost + STEP_S * (1 - (1 - p.detector_belief * (1 - hidden)) * np.exp(-motion))
+            weight = np.exp(-p.path_weight * (cost - s.least_cost))
+            total, sum_x, sum_y = total + weight, sum_x + weight * dx, sum_y + weight * dy
+            if cost < least:
+                least, s.best_m[0], s.best_m[1] = cost, x0 + dx, y0 + dy
+            extent[0], extent[1] = min(extent[0], i), max(extent[1], i)
+            extent[2], extent[3] = min(extent[2], j), max(extent[3], j)
+    s.spread_m2 = total * np.exp(p.path_weight * (least - s.least_cost)) * cell_m**2
+    s.least_cost = least
+    u, v, depth_m = project(view, s.best_m[0], s.best_m[1])
+    s.sheltered = hidden_share(view, view.fixed_fronts, u, v, adult_height_px(view, v, depth_m)) >= 0.5
+
+
+@kernel
+def detour_s(s: Any, x_m: float, y_m: float) -> float:
+    """How much more than the best path it costs to be at a place after the next step; infinite if none leads there."""
+    a, b = (x_m - s.seen[0]) / s.cell_m + CENTRE, (y_m - s.seen[1]) / s.cell_m + CENTRE
+    least, costs = np.inf, s.costs
+    if 0.5 < a < WINDOW - 1.5 and 0.5 < b < WINDOW - 1.5:
+        for i in range(round(a) - 1, round(a) + 2):
+            for j in range(round(b) - 1, round(b) + 2):
+                least = min(least, costs[i, j])
+    return least - s.least_cost
