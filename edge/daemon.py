@@ -41,7 +41,9 @@ class _Daemon:
         try:
             self._publisher.wait_for_broker(BROKER_WAIT_S, stop.is_set)
             self._publish([])
+            log.info("starting; the first time, compiling the kernels takes a while")
             self._pipeline.warm()
+            log.info("watching")
             self._notifier.send("READY=1")
             self._watch(stop)
         finally:  # after a crash too: the last word on every crossing must be a call

@@ -31,7 +31,16 @@ def command(site_file: Path) -> None:
     logging.getLogger("edge").setLevel(logging.INFO)
     detector = create_detector(site)
     with open_source(site.camera.source, site.camera.fps, site.calibration.image_size) as source:
-        stop = threading.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: stop.set())
-        daemon.run(site, source, detector, stop)
+        daemon.run(site, source, detector, _stop_on_signal())
+
+
+def _stop_on_signal() -> threading.Event:
+    stop = threading.Event()
+
+    def handle(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends even a hung loop, or the first start's compilation
+        stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, handle)
+    return stop

@@ -1,0 +1,119 @@
+"""The loop in this process, with a camera that can be unplugged and a detector that can fail."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from edge import daemon, health
+from edge.sources.live import LiveSource
+from tests.support.broker import PATIENCE_S, wait_until
+from tests.support.roadside import IMAGE_SIZE, make_site, pixel
+from trackers.arrays import Detections
+
+
+class Camera:
+    plugged_in = True
+
+    def grab(self):
+        time.sleep(0.05)
+
+    def retrieve(self):
+        return np.full((*IMAGE_SIZE[::-1], 3), 120, np.uint8) if self.plugged_in else None
+
+    def close(self):
+        pass
+
+
+class SeesSomeoneWaiting:
+    broken = False
+
+    def warm(self):
+        pass
+
+    def detect(self, image, t_s, expected):
+        if self.broken:
+            raise RuntimeError("the accelerator fell off the bus")
+        (x, bottom), (_, top) = pixel(2, -0.7), pixel(2, -0.7, 1.7)
+        return Detections(np.array([[x - 11, top, x + 11, bottom]]), np.array([0.9]))
+
+
+class Rig:
+    def __init__(self, broker):
+        self.heard, self.camera, self.detector = broker.subscribe(), Camera(), SeesSomeoneWaiting()
+        self.stop = threading.Event()
+
+    def reads(self, reason):
+        def state():
+            if self.running.done():
+                self.running.result()
+            return next((each for each in self.heard.payloads("crossing/north")[-1:] if each["reason"] == reason), None)
+
+        return wait_until(state, timeout_s=5 * PATIENCE_S)  # the first run compiles the kernels
+
+
+@pytest.fixture
+def rig(broker, tmp_path):
+    rig, site = Rig(broker), make_site(tmp_path, mqtt={"host": "127.0.0.1", "port": broker.port})
+    with LiveSource(lambda: rig.camera, 20, "camera") as source, ThreadPoolExecutor() as pool:
+        rig.running = pool.submit(daemon.run, site, source, rig.detector, rig.stop)
+        yield rig
+        rig.stop.set()
+
+
+def test_a_silent_camera_is_a_fault_and_the_call_holds_right_through_it(rig):
+    rig.reads("waiting")
+    first = rig.heard.payloads("crossing/north")[0]
+    assert (first["call"], first["reason"], first["waiting"]) == (True, "fault", None)
+    assert rig.heard.payloads("health")[0]["faults"] == ["starting"]
+    since = len(rig.heard.on("crossing/north"))
+
+    rig.camera.plugged_in = False
+    assert rig.reads("fault")["on_crossing"] is None
+    wait_until(lambda: rig.heard.payloads("health")[-1]["faults"] == ["no_frames"])
+    rig.camera.plugged_in = True
+    assert rig.reads("waiting")["waiting"] == 1
+
+    rig.stop.set()
+    rig.running.result(PATIENCE_S)
+    rig.heard.catch_up()
+    assert all(state["call"] for state in rig.heard.payloads("crossing/north")[since:])
+    events = rig.heard.payloads("events/")
+    assert [event["type"] for event in events if "track" not in event][-2:] == ["fault", "recovered"]
+    assert (events[-1]["type"], events[-1]["reason"]) == ("intent_cancelled", "shutdown")
+    assert [event["t"] for event in events] == sorted(event["t"] for event in events)
+
+
+def test_a_crash_leaves_the_crossing_called(rig, broker):
+    rig.reads("waiting")
+    rig.detector.broken = True
+    with pytest.raises(RuntimeError, match="accelerator"):
+        rig.running.result(PATIENCE_S)
+    late = broker.subscribe()
+    assert late.payloads("crossing/north")[0]["reason"] == "fault"
+    assert late.on("status")[0].text == "offline"
+
+
+def test_a_camera_that_only_stutters_stays_a_fault():
+    watch = health.FrameWatch(0, 10)
+    assert not watch.arrived(0, 0)
+    assert not watch.missed(1.9)
+    for now_s in (3, 6, 9):
+        assert watch.missed(now_s - 0.1) == watch.arrived(now_s, now_s) == {"no_frames"}
+    assert watch.arrived(10, 10)
+    assert not watch.arrived(11, 11)
+
+
+def test_vitals(tmp_path, monkeypatch):
+    monkeypatch.setattr(health, "THERMOMETER", tmp_path / "temp")
+    vitals = health.Vitals(0)
+    for _ in range(40):
+        vitals.count_frame(0.004)
+    assert vitals.report(1, frozenset(), 0)["fps"] is None
+    figures = {"fps": 8, "latency_ms": 4, "temperature_c": None, "frames_dropped": 3}
+    assert vitals.report(5, frozenset(), 3) == {"ok": True, "faults": [], **figures}
+    health.THERMOMETER.write_text("61234\n")
+    figures = {"fps": 0, "latency_ms": None, "temperature_c": 61.2, "frames_dropped": 3}
+    assert vitals.report(10, frozenset({"no_frames"}), 3) == {"ok": False, "faults": ["no_frames"], **figures}
