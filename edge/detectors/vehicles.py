@@ -1,0 +1,51 @@
+"""Tells vehicles from people in a foreground mask, by their bulk and by the way their edges run."""
+
+import cv2
+import numpy as np
+
+from trackers.arrays import Array
+from trackers.ground.pom import FILLED
+
+SLAB_M = (1.3, 0.8)  # a solid patch so wide and high fits in any car, and in no one or two people
+LEAST_FILLED = 0.15  # a slab with less than this of true foreground is a shadow
+UPRIGHT = 1.1  # a crowd's edges run up and down; a vehicle's run along the road
+TRACKED = 0.6  # a slab with this much of it under tracks is those people
+MARGIN_M = 0.3  # for wheels, mirrors and corners that the slab does not reach
+
+
+def find_vehicles(
+    image: Array, mask: Array, outlines: list[Array], pixels_per_metre: Array, people_ltrb: Array
+) -> list[Array]:
+    """The convex outline of each vehicle among the mask's blobs, whose scales are `pixels_per_metre`."""
+    vehicles = []
+    for outline, scale in zip(outlines, pixels_per_metre):
+        left, top, width, height = cv2.boundingRect(outline)
+        slab = tuple(int(side_m * scale) | 1 for side_m in SLAB_M)
+        if width < slab[0] or height < slab[1] or min(slab) < 3:
+            continue
+        solid = np.zeros((height, width), np.uint8)
+        cv2.drawContours(solid, [outline], 0, (1,), cv2.FILLED, offset=(-left, -top))  # windows may match the road
+        core = cv2.erode(solid, np.ones(slab[::-1], np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+        if not core.any():
+            continue
+        window = np.s_[top : top + height, left : left + width]
+        body = cv2.dilate(core, np.ones(slab[::-1], np.uint8))
+        if _is_vehicle(image[window], mask[window], body, people_ltrb - np.array([left, top, left, top])):
+            margin = 2 * int(MARGIN_M * scale) + 1
+            body = cv2.dilate(body, np.ones((margin, margin), np.uint8)) & solid
+            pieces = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))[0]
+            vehicles += [cv2.convexHull(piece) for piece in pieces]
+    return vehicles
+
+
+def _is_vehicle(image: Array, mask: Array, body: Array, people_ltrb: Array) -> bool:
+    filled = (mask == FILLED) & (body > 0)
+    if filled.sum() < LEAST_FILLED * body.sum():
+        return False
+    untracked = filled.copy()
+    for left, top, right, bottom in np.maximum(people_ltrb, 0).astype(int):
+        untracked[top:bottom, left:right] = False
+    if untracked.sum() < (1 - TRACKED) * filled.sum():
+        return False
+    across, down = (sum(cv2.mean(np.abs(cv2.Sobel(image, cv2.CV_16S, x, 1 - x)), body)) for x in (1, 0))
+    return across <= UPRIGHT * down
