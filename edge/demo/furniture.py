@@ -8,7 +8,7 @@ from edge.demo.layout import SHELTER_HEIGHT_M, SHELTER_X, SHELTER_Y
 from edge.demo.paint import Colour, Painter, on_ground, rgb, ring
 
 STEEL, BLACK, DARK = rgb(0x4A545C), rgb(0x24272B), (0.0, 0.0, 0.0)
-RED, GREEN, UNLIT = rgb(0xFF4B3E), rgb(0x3EE68B), rgb(0x383C40)
+RED, GREEN, UNLIT, HOUSING = rgb(0xFF4B3E), rgb(0x3EE68B), rgb(0x4A4F55), rgb(0x3A3F45)
 
 
 class Shelter:
@@ -55,7 +55,7 @@ class Pole:
     def paint(self, painter: Painter) -> None:
         x, y = self.at.real, self.at.imag
         painter.rod([self._up(0), self._up(self.height_m - 0.6)], 0.09, STEEL)
-        painter.box((x - 0.16, x + 0.16), (y - 0.1, y + 0.1), (self.height_m - 0.66, self.height_m), BLACK)
+        painter.box((x - 0.16, x + 0.16), (y - 0.1, y + 0.1), (self.height_m - 0.66, self.height_m), HOUSING)
 
     def paint_lamps(self, painter: Painter, walk: bool) -> None:
         for below_m, colour in ((0.19, UNLIT if walk else RED), (0.47, GREEN if walk else UNLIT)):
@@ -65,4 +65,6 @@ class Pole:
         return self.at.real, self.at.imag, z_m
 
 
-FURNITURE: list[Shelter | Pole] = [Shelter(), Pole(4.5 + 7.35j, 2.9), Pole(-0.6 - 0.35j, 2.5)]
+FAR_SIGNAL = Pole(4.5 + 7.35j, 2.9)
+NEAR_SIGNAL = Pole(-1.0 - 0.35j, 2.9)  # faces across the road, so the camera sees its back
+FURNITURE: list[Shelter | Pole] = [Shelter(), FAR_SIGNAL, NEAR_SIGNAL]

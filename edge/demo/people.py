@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Literal
 
-from edge.demo.layout import BUS_STOP_X, CENTRE_Y, CROSSING_X, FAR_KERB_Y, NEAR_KERB_Y
+from edge.demo.layout import BUS_STOP_X, CENTRE_Y, CROSSING_X, FAR_KERB_Y, NEAR_KERB_Y, SHELTER_X, SHELTER_Y, SHOPS_Y
 
 Role = Literal["crosser", "passer", "loiterer"]
 Kind = Literal["adult", "slow", "jogger", "child"]
 
 SPEED_MPS = {"adult": (1.15, 1.55), "slow": (0.65, 0.9), "jogger": (2.4, 3.0), "child": (1.1, 1.3)}
-PERSONAL_SPACE_M = 0.9
+PERSONAL_SPACE_M, ELBOW_M = 0.9, 0.35
 RESPONSE_S = 0.35  # of velocity to a change of mind
 
 
@@ -24,8 +24,8 @@ class Pavement:
     ends_x: tuple[float, float]  # just out of the camera's sight
 
 
-NEAR = Pavement(NEAR_KERB_Y, -1, -2.3, (-6.0, 11.5))
-FAR = Pavement(FAR_KERB_Y, 1, 10.5, (-7.5, 25.5))  # the lane runs behind the shelter
+NEAR = Pavement(NEAR_KERB_Y, -1, -2.3, (-6.2, 12.5))
+FAR = Pavement(FAR_KERB_Y, 1, 10.35, (-8.5, 27.0))  # the lane runs behind the shelter
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,10 @@ class Person:
             wish = (wish + self._swerve(wish, others) * min(1.0, abs(offset) / 2)) * speed
             self.facing += (wish / speed - self.facing) * dt_s / RESPONSE_S
         self.velocity += (wish - self.velocity) * dt_s / RESPONSE_S
-        self.at += self.velocity * dt_s
+        at = _clear_of_walls(self.at + self.velocity * dt_s)
+        if self.role == "loiterer":  # dodging the others at the bus stop must not take them into the road
+            at = complex(at.real, max(at.imag, FAR_KERB_Y + 0.15))
+        self.at = at
         self.walked_m += abs(self.velocity) * dt_s
 
     def _stand(self, dt_s: float, may_cross: bool) -> None:
@@ -107,17 +110,26 @@ class Person:
         return heading * 1j * max(-0.5, min(0.5, push))
 
 
+def _clear_of_walls(at: complex) -> complex:
+    x, y = at.real, min(at.imag, SHOPS_Y - ELBOW_M)
+    beside_m = max(0.0, SHELTER_X[0] - x, x - SHELTER_X[1])
+    if beside_m < ELBOW_M:  # tapered, so that nobody is thrown aside at a corner
+        middle_y, reach_m = sum(SHELTER_Y) / 2, (SHELTER_Y[1] - SHELTER_Y[0]) / 2 + ELBOW_M - beside_m
+        y = max(y, middle_y + reach_m) if y > middle_y else min(y, middle_y - reach_m)
+    return complex(x, y)
+
+
 def party(
     random: Random, first_id: int, role: Role, kinds: list[Kind], side: Pavement, end: int, taken: list[complex]
 ) -> list[Person]:
     """People who arrive together at `end` (0 or 1) of a pavement. `taken` holds the places where others will stand."""
     speed_mps = min(random.uniform(*SPEED_MPS[kind]) for kind in kinds)
-    lane_shift, onward = random.uniform(-0.1, 0.35), random.randrange(2)
+    lane_shift, onward = random.uniform(-0.1, 0.25), random.randrange(2)
     stay_s, reaction_s = random.uniform(20, 90), random.uniform(0.4, 1.0)
     people = []
     for rank, kind in enumerate(kinds):
         # Two abreast, and the rest behind.
-        shift = complex((1 if end else -1) * (0.45 * rank + 0.5 * (rank // 2)), lane_shift + 0.65 * (rank % 2))
+        shift = complex((1 if end else -1) * (0.45 * rank + 0.5 * (rank // 2)), lane_shift + 0.6 * (rank % 2))
         start = complex(side.ends_x[end], side.lane_y) + shift
         if role == "crosser":
             place = _free_place(random, CROSSING_X, side.kerb_y + side.inward * 0.55, taken)

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge.demo.backdrop import backdrop
 from edge.demo.figures import Figure, Hatchback
-from edge.demo.furniture import FURNITURE, Pole, Shelter
+from edge.demo.furniture import FAR_SIGNAL, FURNITURE, Pole, Shelter
 from edge.demo.layout import CAMERA, CENTRE_Y, FAR_KERB_Y, IMAGE_SIZE, NEAR_KERB_Y, SHELTER_Y
 from edge.demo.paint import Painter
 from edge.demo.simulation import Truth
@@ -55,9 +55,7 @@ class StreetCamera:
         fixed = [(piece.at, sprite) for piece, sprite in zip(FURNITURE, self._sprites)]
         for _, thing in sorted(moving + fixed, key=lambda item: _distance(item[0]), reverse=True):
             thing.paint(painter)
-        for piece in FURNITURE:
-            if isinstance(piece, Pole):
-                piece.paint_lamps(painter, truth.walk)
+        FAR_SIGNAL.paint_lamps(painter, truth.walk)  # above every head
         start = np.random.default_rng(round(truth.t_s * 1000)).integers(painter.image.size)
         noise = self._noise[start : start + painter.image.size].reshape(painter.image.shape)
         return cv2.add(painter.image, noise, dtype=cv2.CV_8U)

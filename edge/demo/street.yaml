@@ -18,6 +18,8 @@ area: [[-6, -4.5], [8, -4.5], [17, 5], [17, 11.6], [-6, 11.6]]
 
 occluders:
   - {name: shelter, footprint: [[7.6, 8.6], [11.4, 8.6], [11.4, 9.7], [7.6, 9.7]], height: 2.5}
+  - {name: far-signal, outline: [[468, 75], [485, 75], [488, 110], [471, 110]], foot: [478, 196]}
+  - {name: near-signal, outline: [[255, 225], [283, 221], [290, 277], [263, 281]], foot: [294, 417]}
 
 crossings:
   - name: main

@@ -57,7 +57,7 @@ class TopView:
         pen.stroke(image, self.to_px(trail_m), tuple((a + b) // 2 for a, b in zip(colour, pen.GROUND)))
         variances, directions = np.linalg.eigh(np.nan_to_num(person["covariance"][:2, :2]))
         two_sigma = self.to_px(at_m + 2 * (CIRCLE * np.sqrt(variances.clip(0))) @ directions.T)
-        pen.tint(image, two_sigma, colour, 0.25)
+        pen.tint(image, two_sigma, colour, 0.25 / max(1.0, variances[-1]))  # the vaguer, the fainter
         if person["hidden"]:
             pen.dashes(image, two_sigma, colour)
         ahead = complex(*(ARROW_S * person["velocity_mps"] @ self._matrix))
