@@ -70,7 +70,8 @@ def _problems(errors: Sequence[Any]) -> Iterator[tuple[KeyPath, str]]:
         elif kind == "too_long" and context["max_length"] == 2:
             yield at, PAIR
         elif kind == "tuple_type" and isinstance(at[-1], int):
-            yield at[:-1], "needs one more level of brackets, such as [[0, 0], [4, 0]] for a list of points"
+            key = at[:-1] if isinstance(at[-2], str) else at[:-2]
+            yield key, "needs one more level of brackets, such as [[0, 0], [4, 0]] for a list of points"
         elif kind != "too_short" or len(error["input"]) < context["min_length"]:  # else its items failed, and say so
             yield at, WORDING[kind].format(**context) if kind in WORDING else error["msg"]
 

@@ -83,7 +83,8 @@ def _chunks(path: Path, text: io.TextIOWrapper) -> Iterator[tuple[Array, Array]]
         chunk = [chunk[index] for index in kept]
         if chunk and not width:
             first, delimiter = _first_row(path, chunk, lines)
-            chunk, lines, width = chunk[first:], lines[first:], len(chunk[first].split(delimiter))
+            chunk, lines = chunk[first:], lines[first:]
+            width = len(chunk[0].split(delimiter)) if chunk else 0
         if not chunk:
             continue
         rows = _parse(chunk, delimiter)
@@ -121,6 +122,8 @@ def _first_row(path: Path, chunk: list[str], lines: Array) -> tuple[int, str | N
                 raise InputError(
                     f"{path}:{lines[index]}: column {place + 1} is '{name}', but the order must be {LAYOUT}"
                 )
+        if index == len(chunk) - 1 and len(names) >= 7 and names[0].strip(" <>") == "frame":
+            return len(chunk), None  # a header with no rows under it
     raise InputError(f"{path}:{lines[0]}: expected UTF-8 text with rows of {LAYOUT}")
 
 

@@ -1,5 +1,7 @@
 """A video file, on disk or on a web server, as a recording."""
 
+import re
+
 import cv2
 
 from edge.config.camera import MAX_FPS, MIN_FPS
@@ -8,7 +10,9 @@ from edge.frame import Frame
 from edge.sources.base import Source, public_name
 from edge.sources.opencv import open_ffmpeg
 
-LENGTH_SLACK_S = 0.5  # some containers state only a duration, which the sound track can stretch
+COUNTS_FRAMES = re.compile(r"\.(avi|m4v|mov|mp4)([?#]|$)", re.IGNORECASE)
+DURATION_SLACK_S = 1.0  # other containers state only a duration, which the sound track can stretch
+TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg will draw a text file as a video
 RESYNC_FRAMES = 300  # how far to look past a frame that will not decode: a long gap between key frames
 
 
@@ -25,7 +29,8 @@ class VideoSource(Source):
         self.fps = fps or self._file_fps
         length = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
         self.length = int(length) if 0 < length < 1e9 else None
-        if not self._capture.isOpened() or (needs_length and self.length is None):
+        is_video = self._capture.isOpened() and self._capture.get(cv2.CAP_PROP_FOURCC) != TEXT_CODEC
+        if not is_video or (needs_length and self.length is None):
             self.close()
             reason = (
                 "the server does not answer with a video" if "://" in source else "it is not a video, or is cut short"
@@ -56,7 +61,8 @@ class VideoSource(Source):
         if any(self._capture.grab() for _ in range(RESYNC_FRAMES)):
             raise InputError(f"{self._name} is damaged after frame {self._number} of {self.length}")
         # At a variable rate the length is an estimate, so go by the time reached.
-        if self._position_s + LENGTH_SLACK_S >= (self.length - 1) / self._file_fps:
+        slack_s = 0.5 / self._file_fps if COUNTS_FRAMES.search(self._source) else DURATION_SLACK_S
+        if self._position_s + slack_s >= (self.length - 1) / self._file_fps:
             return
         if self._stored_frames() < self.length:
             raise InputError(f"{self._name} is cut short: it ends at frame {self._number} of {self.length}")

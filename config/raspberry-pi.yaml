@@ -1,0 +1,51 @@
+# A Raspberry Pi with a USB camera on a 5.5 m pole, watching one crossing. Copy this file, put in your own
+# measurements, and run `kerbwatch check` on it. Units are metres, seconds and pixels.
+# docs/site-file.md describes every key.
+
+site: high-street  # topics start with kerbwatch/high-street/
+
+camera:
+  # A name from `ls /dev/v4l/by-id/` is better: it stays the same when the camera is plugged in again.
+  # A network camera is written 'rtsp://user:password@192.0.2.10/stream'.
+  source: /dev/video0
+  fps: 10
+
+# Marks on the ground: where each is in the picture, and where the tape measure puts it.
+# Any origin and axes will do. Here x runs along the near kerb and y across the road.
+# Spread the marks over all the ground that matters. Four are enough, but with six a wrong one can be named.
+calibration:
+  image_size: [1280, 720]  # of the picture that the pixels were read from
+  points:
+    - {pixel: [573, 506], ground: [0, 0]}  # the crossing's four corners
+    - {pixel: [879, 388], ground: [4, 0]}
+    - {pixel: [585, 205], ground: [4, 7]}
+    - {pixel: [354, 255], ground: [0, 7]}
+    - {pixel: [582, 701], ground: [-1, -2]}  # joints in the paving
+    - {pixel: [1164, 335], ground: [8, -1]}
+    - {pixel: [120, 252], ground: [-3, 9]}
+
+# Where people are tracked. Take in the pavements, since a call comes earlier the longer someone has been seen.
+# Leave it out to track on all visible ground.
+area: [[-5, -4], [11, -4], [11, 12], [-5, 12]]
+
+# Fixed things that people pass behind.
+occluders:
+  # Drawn on the picture. The foot is the pixel where it stands, which gives its distance.
+  - {name: sign, outline: [[745, 90], [785, 90], [785, 130], [745, 130]], foot: [762, 232]}
+  # Or measured on the ground.
+  - {name: cabinet, footprint: [[6, 8.5], [7.5, 8.5], [7.5, 9.2], [6, 9.2]], height: 1.6}
+
+crossings:
+  - name: north  # its state is at kerbwatch/high-street/crossing/north
+    polygon: [[0, 0], [4, 0], [4, 7], [0, 7]]  # the roadway that people cross
+    kerbs:  # one polyline for each end that is watched
+      - [[0, 0], [4, 0]]
+      - [[0, 7], [4, 7]]
+
+detector:
+  # Downloaded once. yolox-tiny and yolox-s cost more CPU; foreground needs no download; a path works too.
+  model: yolox-nano
+
+mqtt:
+  host: localhost
+  port: 1883

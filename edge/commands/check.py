@@ -1,0 +1,41 @@
+"""`kerbwatch check`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
+def command(site_file: Path) -> None:
+    """Validate a site file, touching no camera, model or broker."""
+    import numpy as np
+
+    from edge.config.document import Document
+    from edge.config.load import site_from
+    from edge.config.warnings import site_warnings
+
+    document = Document(site_file)
+    site = site_from(document)
+    warnings = [document.describe(*warning) for warning in site_warnings(site)]
+    for warning in warnings:
+        click.echo(f"warning: {warning}", err=True)
+    calibration = site.calibration
+    fit = f"worst error {np.nanmax(calibration.errors_m):.2f} m"
+    if len(calibration.points) == 4:
+        fit = "which always fit: add two more to have them checked"
+    summary = {
+        "site": site.site,
+        "calibration": f"{len(calibration.points)} points, {fit}",
+        "camera": f"about {calibration.camera.position_m[2]:.1f} m above the ground",
+        "crossings": ", ".join(crossing.name for crossing in site.crossings) or "none, so no call is ever placed",
+        "zones": ", ".join(zone.name for zone in site.zones),
+        "lines": ", ".join(line.name for line in site.lines),
+        "detector": site.detector.model,
+    }
+    click.echo(
+        f"{site_file} is valid" + (f", with {len(warnings)} warning{'s' * (len(warnings) > 1)}" * bool(warnings))
+    )
+    for label, text in summary.items():
+        if text:
+            click.echo(f"  {label:<12} {text}")
