@@ -1,5 +1,6 @@
 """`kerbwatch demo`."""
 
+import contextlib
 import signal
 import threading
 from typing import TYPE_CHECKING
@@ -27,9 +28,19 @@ def command(seconds: float | None, broker: str | None) -> None:
         signal.signal(number, lambda *_: stop.set())
     address = None if broker is None else _address(broker)
 
-    from edge.demo import show
+    from edge.config import load_site
+    from edge.demo import SITE_FILE
+    from edge.demo.broker import embedded_broker, subscription
+    from edge.demo.terminal import Terminal
 
-    show.run(seconds, address, stop)
+    terminal = Terminal(stop)
+    with contextlib.nullcontext(address) if address else embedded_broker() as mqtt:
+        site = load_site(SITE_FILE).model_copy(update={"mqtt": mqtt})
+        with subscription(mqtt, f"kerbwatch/{site.site}/events/+", terminal.tell_event):
+            terminal.say(f"Publishing kerbwatch/{site.site}/# on {mqtt.host}:{mqtt.port}. Ctrl-C stops the demo.")
+            from edge.demo import show  # slow to load, so not before the broker has answered
+
+            show.run(site, seconds, terminal, stop)
 
 
 def _address(text: str) -> "MqttConfig":

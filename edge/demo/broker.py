@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.config.mqtt import MqttConfig
 from edge.errors import InputError
@@ -62,11 +63,16 @@ def subscription(broker: MqttConfig, topic: str, hear: Callable[[bytes], None]) 
     """Unlike the daemon, which waits for its broker as long as it takes, this fails at once if there is none."""
     answers: queue.Queue[str | None] = queue.Queue()
     client = Client(CallbackAPIVersion.VERSION2)
-    client.on_connect = lambda _c, _d, _f, code, _p: (
-        answers.put(f"it refused the connection ({code})") if code.is_failure else client.subscribe(topic, qos=1)
-    )
+
+    def on_connect(_client: Client, _data: object, _flags: object, code: ReasonCode, _properties: object) -> None:
+        if code.is_failure:
+            answers.put(f"it refused the connection ({code})")
+        else:
+            client.subscribe(topic, qos=1)
+
+    client.on_connect = on_connect
     client.on_subscribe = lambda *_: answers.put(None)
-    client.on_message = lambda _c, _d, message: hear(message.payload)
+    client.on_message = lambda _c, _d, message: hear(bytes(message.payload))
     try:
         try:
             client.connect(broker.host, broker.port)

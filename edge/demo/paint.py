@@ -54,7 +54,7 @@ class Painter:
         cv2.polylines(self.image, [pixels], False, _opaque(colour), width_px, cv2.LINE_AA, SHIFT)
 
     def ball(self, centre_m: ArrayLike, radius_m: float, colour: Colour) -> None:
-        pixels, px_per_m = self._project([centre_m])
+        pixels, px_per_m = self._project(centre_m)
         radius = round(max(0.3, radius_m * px_per_m - 0.5) * 2**SHIFT)
         cv2.circle(self.image, pixels[0].tolist(), radius, _opaque(colour), -1, cv2.LINE_AA, SHIFT)
 

@@ -1,11 +1,9 @@
 """The demo's loop: street, daemon, broker, controller, and the controller's walk phase back to the street."""
 
 import contextlib
-import json
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 from typing import IO
 
@@ -13,56 +11,25 @@ import click
 from numba.core import event as numba_event
 
 from edge import daemon
-from edge.config import Site, load_site
-from edge.config.mqtt import MqttConfig
-from edge.demo import SITE_FILE
-from edge.demo.broker import embedded_broker, subscription
+from edge.config import Site
 from edge.demo.source import StreetSource
+from edge.demo.terminal import Terminal
 from edge.detectors import create_detector
 from edge.frame import Frame
 
 CONTROLLER = Path(__file__).with_name("controller.py")  # a link to examples/controller.py; a wheel holds the file
 EXIT_WAIT_S = 3.0
 
-STORY = {
-    "intent": "person {track} means to cross, {eta_s:.1f} s from the kerb",
-    "intent_cancelled": "person {track} no longer calls",
-    "crossing_started": "person {track} steps on to the crossing",
-    "crossing_finished": "person {track} is off the crossing",
-}
 
-
-def run(seconds: float | None, broker: MqttConfig | None, stop: threading.Event) -> None:
-    terminal, site = Terminal(stop), load_site(SITE_FILE)
-    with contextlib.ExitStack() as stack:
-        site = site.model_copy(update={"mqtt": broker or stack.enter_context(embedded_broker())})
-        stack.enter_context(subscription(site.mqtt, f"kerbwatch/{site.site}/events/+", terminal.tell_event))
-        terminal.say(f"Publishing kerbwatch/{site.site}/# on {site.mqtt.host}:{site.mqtt.port}. Ctrl-C stops the demo.")
-        stack.enter_context(numba_event.install_listener("numba:compile", CompileNotice(terminal, stop)))
-        street = stack.enter_context(SignalledStreet(site, seconds, terminal, stop))
-        with contextlib.suppress(KeyboardInterrupt):
-            daemon.run(site, street, create_detector(site), stop)
+def run(site: Site, seconds: float | None, terminal: Terminal, stop: threading.Event) -> None:
+    with (
+        numba_event.install_listener("numba:compile", CompileNotice(terminal, stop)),
+        SignalledStreet(site, seconds, terminal, stop) as street,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        daemon.run(site, street, create_detector(site), stop)
     if street.controller_died:
         raise click.ClickException("the example controller stopped before the demo did")
-
-
-class Terminal:
-    """Falls silent at the stop: the fail-safe call that Kerbwatch leaves behind is no part of the street's story."""
-
-    def __init__(self, stop: threading.Event) -> None:
-        self._stop = stop
-
-    def say(self, line: str, colour: str | None = None) -> None:
-        try:
-            if not self._stop.is_set():
-                click.secho(line, fg=colour, bold=bool(colour))
-        except BrokenPipeError:
-            self._stop.set()
-
-    def tell_event(self, payload: bytes) -> None:
-        event = json.loads(payload)
-        if event["type"] in STORY:
-            self.say(f"{time.strftime('%H:%M:%S')}  kerbwatch:   {STORY[event['type']].format_map(event)}")
 
 
 class CompileNotice(numba_event.Listener):

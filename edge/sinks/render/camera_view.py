@@ -23,7 +23,7 @@ class CameraView:
 
     def draw(self, result: Result, states: States) -> Array:
         if result.frame.image is None:
-            image = np.full((*self._size[::-1], 3), pen.GROUND, np.uint8)
+            image: Array = np.full((*self._size[::-1], 3), pen.GROUND, np.uint8)
         else:
             image = cv2.resize(result.frame.image, self._size, interpolation=cv2.INTER_AREA)
         self._places.draw(image, states)

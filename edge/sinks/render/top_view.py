@@ -32,7 +32,7 @@ class TopView:
         self._places = Places(site, hull(window_m), self.to_px)
         self._sheet = np.full((*size[::-1], 3), pen.PANEL, np.uint8)
         self._draw_sheet(site, window_m)
-        self._trails: dict[int, deque[tuple[float, float, float]]] = {}
+        self._trails: dict[int, deque[tuple[float, ...]]] = {}
 
     def to_px(self, xy_m: Array) -> Array:
         return xy_m @ self._matrix + self._origin_px
