@@ -42,7 +42,8 @@ def _topic_level(name: str) -> str:
         raise ValueError(f"a name needs 1 to {MAX_NAME_LENGTH} characters")
     if found := re.search(r"[/+#]", name):
         raise ValueError(f"a name becomes part of an MQTT topic, so it cannot hold '{found[0]}'")
-    if not name.isprintable() or name != name.strip():
+    joiners = "[\u200c\u200d]"  # invisible, but part of Persian and Indic spelling
+    if not re.sub(joiners, "", name).isprintable() or name != name.strip():
         raise ValueError(
             "a name becomes part of an MQTT topic, so it cannot hold invisible characters or end in a space"
         )

@@ -10,7 +10,7 @@ MODEL_NAMES = ("yolox-nano", "yolox-tiny", "yolox-s", "foreground")
 
 
 class DetectorConfig(Section):
-    model: str = Field("yolox-nano", min_length=1)
+    model: str = Field(default="yolox-nano", min_length=1)
 
     @field_validator("model")
     @classmethod

@@ -62,12 +62,12 @@ class Document:
                 first = next(self._events)
                 if (value := self._value(first, ())) is not None:
                     if data is not None:
-                        raise self._error(event.start_mark.line + 1, "'---' starts a second document: remove it")  # type: ignore[union-attr]
+                        raise self._error(_line(event), "'---' starts a second document: remove it")
                     data = value
         return data
 
     def _value(self, event: Any, at: KeyPath) -> Any:
-        line = event.start_mark.line + 1
+        line = _line(event)
         self._lines.setdefault(at, line)
         if len(at) > MAX_DEPTH:
             raise self._error(line, f"nested more than {MAX_DEPTH} deep")
@@ -95,9 +95,8 @@ class Document:
 
     def _mapping(self, at: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        event: Any
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
-            line = event.start_mark.line + 1
+            line = _line(event)
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(line, "a key must be a plain word")
             here = (*at, event.value)
@@ -122,10 +121,15 @@ class Document:
                 return self._error(number, "indented with a tab: YAML allows only spaces")
             if re.match(r"[ -]*\w+:[^\s/]", text):
                 return self._error(number, "put a space after the colon")
-            if "\u00a0" in text:
+        for number, text in enumerate(lines[:line], 1):
+            if "\u00a0" in text.partition("#")[0]:
                 return self._error(number, "holds a no-break space, as pasted from a web page: type a plain one")
         if "flow" in (error.context or "") or "quoted" in (error.context or ""):
             return self._error(
                 start, f"{error.problem} by line {line}: check the brackets, commas and quotes from here"
             )
         return self._error(line, f"{error.problem}: check the indentation, and quote values that hold punctuation")
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1

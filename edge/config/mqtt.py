@@ -10,7 +10,7 @@ from edge.config.base import Section
 
 class MqttConfig(Section):
     host: str = "localhost"
-    port: int = Field(1883, ge=1, le=65535)
+    port: int = Field(default=1883, ge=1, le=65535)
 
     @field_validator("host")
     @classmethod

@@ -13,7 +13,7 @@ class OccluderConfig(Section):
     outline: Polygon | None = None  # pixels
     foot: Point | None = None
     footprint: Polygon | None = None  # metres
-    height: float | None = Field(None, gt=0, le=100)
+    height: float | None = Field(default=None, gt=0, le=100)
 
     @model_validator(mode="after")
     def _one_form(self) -> "OccluderConfig":

@@ -23,10 +23,10 @@ class Site(Section):
     camera: CameraConfig = Field(default_factory=CameraConfig)
     calibration: Calibration
     area: Polygon | None = None
-    occluders: tuple[OccluderConfig, ...] = Field((), max_length=MAX_PLACES)
-    crossings: tuple[Crossing, ...] = Field((), max_length=MAX_PLACES)
-    zones: tuple[Zone, ...] = Field((), max_length=MAX_PLACES)
-    lines: tuple[Line, ...] = Field((), max_length=MAX_PLACES)
+    occluders: tuple[OccluderConfig, ...] = Field(default=(), max_length=MAX_PLACES)
+    crossings: tuple[Crossing, ...] = Field(default=(), max_length=MAX_PLACES)
+    zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_PLACES)
+    lines: tuple[Line, ...] = Field(default=(), max_length=MAX_PLACES)
     detector: DetectorConfig = Field(default_factory=DetectorConfig)
     mqtt: MqttConfig = Field(default_factory=MqttConfig)
 

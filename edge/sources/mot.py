@@ -47,11 +47,11 @@ def _read(path: Path) -> tuple[Array, Array]:
     chunks = [(np.empty((0, 10)), np.empty(0, int)), *_chunks(path, _open(path))]
     rows, lines = (np.concatenate(part) for part in zip(*chunks))
     frame = rows[:, 0]
-    _refuse(path, lines, ~np.isfinite(rows[:, :7]).all(1), "holds a value that is not a finite number")
+    _refuse(path, lines, ~np.isfinite(np.abs(rows[:, :7]).max(1)), "holds a value that is not a finite number")
     _refuse(path, lines, (frame < 1) | (frame != np.floor(frame)), "the frame must be a whole number, counted from 1")
     _refuse(path, lines, frame > MAX_FRAME, f"the frame number is over the limit of {MAX_FRAME:,}")
-    _refuse(path, lines, (rows[:, 4:6] < 0).any(1), "the width and height cannot be negative")
-    _refuse(path, lines, (np.abs(rows[:, 2:6]) > MAX_PIXEL).any(1), f"the box is beyond {MAX_PIXEL:,.0f} pixels")
+    _refuse(path, lines, rows[:, 4:6].min(1) < 0, "the width and height cannot be negative")
+    _refuse(path, lines, np.abs(rows[:, 2:6]).max(1) > MAX_PIXEL, f"the box is beyond {MAX_PIXEL:,.0f} pixels")
     crowded = np.bincount(frame.astype(int))[frame.astype(int)] > MAX_PER_FRAME
     _refuse(path, lines, crowded, f"this frame has more than {MAX_PER_FRAME} boxes, which is the limit")
     return rows, lines
@@ -110,8 +110,11 @@ def _first_row(path: Path, chunk: list[str], lines: Array) -> tuple[int, str | N
     for index, line in enumerate(chunk[: MAX_HEADER_LINES + 1]):
         if "\0" in line or len(line) > MAX_LINE_LENGTH:
             break
-        if re.match(r"[-+]?[\d.][\d.eE+]*\s*[,;\s]\s*[-+.\d]", line):
-            delimiter = ";" if ";" in line else None if re.match(r"[^\s]*[^\s,]\s+[^\s,]", line) else ","
+        # Mostly numbers, so that a first row with one bad cell is reported, and not passed over as a header.
+        cells = re.split(r"[,;\s]+", line)
+        if sum(bool(re.fullmatch(r"[-+]?\.?\d[-+.\deE]*", cell)) for cell in cells) > max(3, len(cells) / 2):
+            spaced = len(line.split()) >= 7 and not re.search(r",\s|\s,", line)
+            delimiter = ";" if ";" in line else None if spaced or "," not in line else ","
             width = len(line.split(delimiter))
             if not 7 <= width <= 10:
                 raise InputError(f"{path}:{lines[index]}: has {width} columns, but needs 7 to 10: {LAYOUT}")

@@ -85,11 +85,12 @@ def test_a_bad_row_is_named_by_its_line(path, monkeypatch, row, cause, chunk_byt
         ("frame,id,x1,y1,x2,y2,score\n1,1,1,2,3,4,1\n", "column 5 is 'x2'"),
         ("id,frame,left,top,width,height,score\n1,1,1,2,3,4,1\n", "column 1 is 'id'"),
         ("1,2,3,4\n", "has 4 columns"),
+        ("l,-1,1,2,3,4,1\n" + CLEAN, ":1: the frame is 'l'"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("site: high-street\n", "expected"),
         ("1,-1,1,2,3,4,1\n" * 1001, "more than 1000 boxes"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_other_layouts_are_refused(path, text, cause):
     with pytest.raises(InputError, match=cause):
