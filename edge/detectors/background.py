@@ -20,13 +20,14 @@ FADE_S = 60.0  # and of those that do not, where nobody stands
 NOISE_S = 8.0
 HOLD_S = 1200.0  # a pixel that has not stirred for so long shows a thing, whatever its shape
 
-GHOST_EDGES = 1.4  # how much sharper an outline must be in the background than in the picture
+GHOST_SHARE = 0.52  # of an outline that is sharper in the background than in the picture
+FEW_EDGES = 4  # counted as the picture's, so that a scrap of outline proves nothing
 GAIN_LIMIT = 2.5  # a greater jump of brightness clips or drowns too much to be undone
 UPHEAVAL = 0.5  # share of the picture
 
 
 class Background:
-    """For each frame: `subtract`, perhaps `absorb`, and then `learn` or `restart`. Rectangles lie within the picture."""
+    """For each frame: `subtract`, perhaps `absorb`, then `learn` or `restart`. Rectangles lie within the picture."""
 
     def __init__(self, image: Array) -> None:
         self.image = image
@@ -55,16 +56,15 @@ class Background:
 
         A ghost is the place that something learned has left: its outline is in the background, not in the picture.
         """
-        seen, learned, still = _inspect(self.image, self._mean, self._gain, self.mask, self.still_s, rects, still_s)
-        return learned > GHOST_EDGES * seen, still
+        learned, still = _inspect(self.image, self._mean, self._gain, self.mask, self.still_s, rects, still_s)
+        return learned > GHOST_SHARE, still
 
     def absorb(self, rects: Array, held: Array, still_s: float) -> None:
         """Learn at once the pixels in `rects` that have been still for so long, except those in `held`."""
-        if not len(rects):
-            return
-        taken = (_paint(rects, self.mask) > _paint(held, self.mask)) & (self.still_s >= still_s)
-        np.copyto(self._mean, self.image.transpose(2, 0, 1) / self._gain[:, None, None], where=taken)
-        self.mask[taken] = EMPTY
+        if len(rects):
+            _absorb(
+                self.image, self._mean, self._gain, self.mask, self.still_s, rects, _paint(held, self.mask), still_s
+            )
 
     def learn(self, held: Array, dt_s: float) -> None:
         """Within `held`, where people are, the background only brightens and darkens with the ground around."""
@@ -191,23 +191,40 @@ def _relight(image: Array, mean: Array, gain: Array, mask: Array, frozen: Array,
 @kernel
 def _inspect(
     image: Array, mean: Array, gain: Array, mask: Array, still_s: Array, rects: Array, least_s: float
-) -> tuple[Array, Array, Array]:
-    """For each rectangle: the step across the mask's outline in the picture and in the background; the still share."""
+) -> tuple[Array, Array]:
+    """For each rectangle: the share of the mask's outline that belongs to the background, and the still share."""
     rows, columns = mask.shape
-    seen, learned, still = np.zeros(len(rects)), np.zeros(len(rects)), np.zeros(len(rects))
+    learned, still = np.zeros(len(rects)), np.zeros(len(rects))
     for k, (left, top, right, bottom) in enumerate(rects):
-        count = 0
+        pixels = edges = 0
         for y in range(max(top, 2), min(bottom, rows - 2)):
             for x in range(max(left, 2), min(right, columns - 2)):
                 if mask[y, x] == EMPTY:
                     continue
-                count += 1
+                pixels += 1
                 still[k] += still_s[y, x] >= least_s
                 for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                    if mask[y + dy, x + dx] == EMPTY:
-                        y0, x0, y1, x1 = y - dy, x - dx, y + 2 * dy, x + 2 * dx  # clear of the edge's blur
+                    y0, x0, y1, x1 = y - dy, x - dx, y + 2 * dy, x + 2 * dx  # clear of the edge's blur
+                    if mask[y + dy, x + dx] == EMPTY and mask[y1, x1] == EMPTY and mask[y0, x0] != EMPTY:
+                        sharper = 0.0
                         for c in range(3):
-                            seen[k] += abs(float(image[y0, x0, c]) - float(image[y1, x1, c]))
-                            learned[k] += abs(mean[c, y0, x0] - mean[c, y1, x1]) * gain[c]
-        still[k] /= max(count, 1)
-    return seen, learned, still
+                            sharper += abs(mean[c, y0, x0] - mean[c, y1, x1]) * gain[c]
+                            sharper -= abs(float(image[y0, x0, c]) - float(image[y1, x1, c]))
+                        learned[k] += sharper > 0
+                        edges += 1
+        learned[k] /= edges + FEW_EDGES
+        still[k] /= max(pixels, 1)
+    return learned, still
+
+
+@kernel
+def _absorb(
+    image: Array, mean: Array, gain: Array, mask: Array, still_s: Array, rects: Array, frozen: Array, least_s: float
+) -> None:
+    for left, top, right, bottom in rects:
+        for y in range(top, bottom):
+            for x in range(left, right):
+                if still_s[y, x] >= least_s and not frozen[y, x]:
+                    mask[y, x] = EMPTY
+                    for c in range(3):
+                        mean[c, y, x] = image[y, x, c] / gain[c]

@@ -21,7 +21,8 @@ GHOST_S = 0.25  # how long a ghost must be still before it is learned
 PARKED_S = 5.0  # and anything else that is no person, so that people show against it
 STILL_SHARE = 0.8
 EXPECT_S = 1.0  # tracks unseen for longer are too vague to guide the search
-HOLD_MARGIN = 0.12  # of a person's height
+UNSEEN_S = 0.5  # a track unseen for so long may be someone standing behind a bus
+MARGIN = 0.12  # of a box's height: room for arms and bags
 KEEP_ONLY = 0.5  # the highest score that starts no track
 
 
@@ -35,15 +36,18 @@ class ForegroundDetector:
         grid = np.stack(np.meshgrid(np.arange(self._size[0] + 1), np.arange(self._size[1] + 1)), -1)
         self._pixels_per_metre = np.nan_to_num(scene.camera.scaled(self._size).pixels_per_metre(grid))
         self._background: Background | None = None
-        self._held = self._rects(np.empty((0, 4)))
+        self._held = np.empty((0, 4), np.int64)
         self._last_s = self._understood_s = 0.0
 
     def warm(self) -> None:
         """Compile the kernels now, so that no frame waits for them."""
         spare = copy.copy(self)
         spare._background = None
+        image = np.full((*self._size[::-1], 3), 128, np.uint8)
+        image[4:12, 4:12] = 255  # leaves a ghost to absorb
         for t_s in (0.0, 1.0):
-            spare.detect(np.full((*self._size[::-1], 3), 128, np.uint8), t_s, np.empty(0, TRACK))
+            spare.detect(image, t_s, np.empty(0, TRACK))
+            image = np.full_like(image, 128)
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         small = self._shrink(image)
@@ -63,30 +67,37 @@ class ForegroundDetector:
         return Detections.not_looked()
 
     def _explain(self, background: Background, expected: Array) -> Detections:
-        tracks = expected[(expected["id"] > 0) & (expected["unseen_s"] < EXPECT_S)]
-        tracked = tracks["box_ltrb"][np.isfinite(tracks["box_ltrb"]).all(1)] * self._scale
+        tracks = expected[(expected["id"] > 0) & np.isfinite(expected["box_ltrb"]).all(1)]
+        tracked = tracks["box_ltrb"] * self._scale
         outlines, blobs = _blobs(background.mask)
         scales = self._pixels_per_metre[blobs[:, 3], (blobs[:, 0] + blobs[:, 2]) // 2]
-        vehicles = find_vehicles(background.image, background.mask, outlines, scales, tracked)
-        mask = background.mask.copy()
-        for vehicle in vehicles:
-            cv2.fillConvexPoly(mask, vehicle, (UNSURE,))
-        people = self._map.explain(mask, tracked)
+        hulls = find_vehicles(background.image, background.mask, outlines, scales)
+        vehicles, mask = _bounds(hulls), background.mask.copy()
+        for hull in hulls:
+            cv2.fillConvexPoly(mask, hull, (UNSURE,))
+        people = self._map.explain(mask, tracked[tracks["unseen_s"] < EXPECT_S])
 
-        rects = self._rects(people.boxes_ltrb)
-        ghost, _ = background.inspect(rects, GHOST_S)
-        self._held = rects[~ghost]
-        blob_ghost, still = background.inspect(blobs, PARKED_S)
-        background.absorb(self._grown(np.vstack([rects[ghost], blobs[blob_ghost]])), self._held, GHOST_S)
-        parked = (still > STILL_SHARE) & ~_touching(blobs, self._held)
-        background.absorb(self._grown(blobs[parked]), self._held, 0.0)
+        # A piece of a car, cut off by a pole or by the side of the picture, can have the size of a person.
+        near_vehicle = _touching(blobs, self._with_margin(vehicles))
+        doubtful = blobs[near_vehicle | (blobs[:, 0] == 0) | (blobs[:, 2] == self._size[0])]
+        doubted = _touching(np.tile(people.bodies_ltrb.reshape(-1, 2, 2).mean(1), 2), doubtful)
+        scores = np.where(doubted, np.minimum(people.probabilities, KEEP_ONLY), people.probabilities)
 
-        boxes = people.boxes_ltrb
-        # At the side of the picture, the nose of a car looks like a person.
-        cut = (boxes[:, 0] <= 0) | (boxes[:, 2] >= self._size[0])
-        scores = np.where(cut, np.minimum(people.probabilities, KEEP_ONLY), people.probabilities)
+        bodies = self._with_margin(people.bodies_ltrb)
+        ghost, _ = background.inspect(bodies, GHOST_S)
+        sure = ~ghost & ((scores > KEEP_ONLY) | _touching(people.bodies_ltrb, tracked))
+        self._held = np.vstack([bodies[sure], self._with_margin(tracked[tracks["unseen_s"] >= UNSEEN_S])])
+        self._absorb(background, blobs, vehicles, bodies[ghost], bodies[sure])
         keep = people.in_area & ~ghost
-        return Detections(boxes[keep] / self._scale, scores[keep], vehicles_ltrb=_bounds(vehicles) / self._scale)
+        return Detections(people.boxes_ltrb[keep] / self._scale, scores[keep], vehicles_ltrb=vehicles / self._scale)
+
+    def _absorb(self, background: Background, blobs: Array, vehicles: Array, ghosts: Array, seen: Array) -> None:
+        """Learn ghosts, stopped vehicles and things set down, each in one go: half learned, they would look human."""
+        things = np.vstack([blobs, vehicles])
+        ghost, still = background.inspect(things, PARKED_S)
+        background.absorb(self._grown(np.vstack([ghosts, things[ghost]])), seen, GHOST_S)
+        still[: len(blobs)][_touching(blobs, self._held)] = 0  # it may be someone half hidden by a neighbour
+        background.absorb(self._grown(things[still > STILL_SHARE]), self._held, 0.0)
 
     def _shrink(self, image: Array) -> Array:
         """Averages four samples or more for each pixel, at a cost that does not grow with the camera's resolution."""
@@ -95,14 +106,12 @@ class ForegroundDetector:
             image = cv2.resize(image, double, interpolation=cv2.INTER_NEAREST_EXACT)
         return cv2.resize(image, self._size, interpolation=cv2.INTER_LINEAR)
 
-    def _rects(self, people_ltrb: Array) -> Array:
-        """With room for arms and bags."""
-        margin = HOLD_MARGIN * (people_ltrb[:, 3:] - people_ltrb[:, 1:2])
-        return self._grown(people_ltrb, margin)
+    def _with_margin(self, boxes_ltrb: Array) -> Array:
+        return self._grown(boxes_ltrb, MARGIN * (boxes_ltrb[:, 3:] - boxes_ltrb[:, 1:2]))
 
     def _grown(self, boxes_ltrb: Array, margin_px: Array | int = 2) -> Array:
         grown = boxes_ltrb + margin_px * np.array([-1, -1, 1, 1])
-        return np.clip(grown, 0, self._size * 2).astype(np.int64)
+        return np.minimum(np.maximum(grown, 0), self._size * 2).astype(np.int64)
 
 
 def _blobs(mask: Array) -> tuple[list[Array], Array]:

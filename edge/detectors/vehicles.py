@@ -9,13 +9,10 @@ from trackers.ground.pom import FILLED
 SLAB_M = (1.3, 0.8)  # a solid patch so wide and high fits in any car, and in no one or two people
 LEAST_FILLED = 0.15  # a slab with less than this of true foreground is a shadow
 UPRIGHT = 1.1  # a crowd's edges run up and down; a vehicle's run along the road
-TRACKED = 0.6  # a slab with this much of it under tracks is those people
 MARGIN_M = 0.3  # for wheels, mirrors and corners that the slab does not reach
 
 
-def find_vehicles(
-    image: Array, mask: Array, outlines: list[Array], pixels_per_metre: Array, people_ltrb: Array
-) -> list[Array]:
+def find_vehicles(image: Array, mask: Array, outlines: list[Array], pixels_per_metre: Array) -> list[Array]:
     """The convex outline of each vehicle among the mask's blobs, whose scales are `pixels_per_metre`."""
     vehicles = []
     for outline, scale in zip(outlines, pixels_per_metre):
@@ -30,7 +27,7 @@ def find_vehicles(
             continue
         window = np.s_[top : top + height, left : left + width]
         body = cv2.dilate(core, np.ones(slab[::-1], np.uint8))
-        if _is_vehicle(image[window], mask[window], body, people_ltrb - np.array([left, top, left, top])):
+        if _is_vehicle(image[window], mask[window], body):
             margin = 2 * int(MARGIN_M * scale) + 1
             body = cv2.dilate(body, np.ones((margin, margin), np.uint8)) & solid
             pieces = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))[0]
@@ -38,14 +35,9 @@ def find_vehicles(
     return vehicles
 
 
-def _is_vehicle(image: Array, mask: Array, body: Array, people_ltrb: Array) -> bool:
+def _is_vehicle(image: Array, mask: Array, body: Array) -> bool:
     filled = (mask == FILLED) & (body > 0)
     if filled.sum() < LEAST_FILLED * body.sum():
-        return False
-    untracked = filled.copy()
-    for left, top, right, bottom in np.maximum(people_ltrb, 0).astype(int):
-        untracked[top:bottom, left:right] = False
-    if untracked.sum() < (1 - TRACKED) * filled.sum():
         return False
     across, down = (sum(cv2.mean(np.abs(cv2.Sobel(image, cv2.CV_16S, x, 1 - x)), body)) for x in (1, 0))
     return across <= UPRIGHT * down

@@ -22,17 +22,18 @@ AGAINST = np.array([0.7, 0.15, 0.1, 0.75, 0.4], np.float32)
 
 # Neighbouring pixels are far from independent, so priors and odds are in evidence per pixel of silhouette.
 PERSON_COST = 0.11
-HEIGHT_COST = np.interp(HEIGHTS_M, [1.0, 1.45, 1.7, 1.82, 1.95], [0.09, 0.04, 0.0, 0.005, 0.03]).astype(np.float32)
+HEIGHT_COST = np.interp(HEIGHTS_M, [1.0, 1.45, 1.68, 1.82, 1.96], [0.12, 0.05, 0.0, 0.0, 0.03]).astype(np.float32)
 EXPECTED_BONUS = 0.06  # below PERSON_COST: a track cannot keep itself alive with no evidence
 EXPECTED_SPREAD = 0.12  # of a person's height
-EVEN_ODDS, ODDS_SCALE = 0.17, 0.055
+EVEN_ODDS, ODDS_SCALE = 0.1, 0.07
 MOST_PEOPLE = 100
 ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class People:
-    boxes_ltrb: Array  # (N, 4)
+    boxes_ltrb: Array  # (N, 4), centred on the feet
+    bodies_ltrb: Array  # (N, 4), round the silhouette as it leans, cut to the picture
     probabilities: Array  # (N,), that each is there, given the others
     in_area: Array  # (N,)
 
@@ -46,19 +47,21 @@ class OccupancyMap:
         """`mask` holds EMPTY, UNSURE or FILLED. People are a little likelier where they are expected."""
         shapes = self.silhouettes
         totals = _integrate(mask, shapes.occluded)
-        cells, heights, evidence = _weigh(totals, shapes.parts_ltrb, shapes.reach_ltrb, shapes.areas_px, shapes.behind)
-        boxes, areas = shapes.boxes_ltrb[cells, heights], shapes.areas_px[cells, heights]
-        prior = _expectation(boxes, np.ascontiguousarray(expected_ltrb, float)) - PERSON_COST - HEIGHT_COST[heights]
-        chosen, gains = _choose(
-            mask,
-            shapes.occluded,
-            shapes.parts_ltrb[cells, heights],
-            shapes.behind[cells],
-            evidence + prior * areas,
+        found, evidence = _weigh(totals, shapes.parts_ltrb, shapes.reach_ltrb, shapes.areas_px, shapes.behind)
+        cells, heights = np.divmod(found, len(HEIGHTS_M))
+        boxes, parts, areas = (
+            np.take(table.reshape(-1, *table.shape[2:]), found, 0)
+            for table in (shapes.boxes_ltrb, shapes.parts_ltrb, shapes.areas_px)
         )
-        own = gains / areas[chosen] - prior[chosen]
+        bonus = _expectation(boxes, np.ascontiguousarray(expected_ltrb, float))
+        gains = evidence + (bonus - PERSON_COST - HEIGHT_COST[heights]) * areas
+        chosen, worth = _choose(mask, shapes.occluded, parts, shapes.behind[cells], gains)
+        margin = worth / areas[chosen] - bonus[chosen]  # without the bonus, so that tracks do not vouch for themselves
         return People(
-            boxes[chosen].astype(float), 1 / (1 + np.exp((EVEN_ODDS - own) / ODDS_SCALE)), shapes.in_area[cells[chosen]]
+            boxes[chosen].astype(float),
+            np.hstack([parts[chosen, :, :2].min(1), parts[chosen, :, 2:].max(1)]),
+            1 / (1 + np.exp((EVEN_ODDS - margin) / ODDS_SCALE)),
+            shapes.in_area[cells[chosen]],
         )
 
 
@@ -86,10 +89,9 @@ def _count(totals: Array, left: int, top: int, right: int, bottom: int, behind: 
 
 
 @kernel
-def _weigh(totals: Array, parts: Array, reach: Array, areas: Array, behind: Array) -> tuple[Array, Array, Array]:
-    """The cell, height and evidence of each silhouette that could pay its way, were it alone."""
-    cells, heights = np.empty(areas.size, np.int32), np.empty(areas.size, np.int32)
-    found, count = np.empty(areas.size, np.float32), 0
+def _weigh(totals: Array, parts: Array, reach: Array, areas: Array, behind: Array) -> tuple[Array, Array]:
+    """The flat index and evidence of each silhouette that could pay its way, were it alone."""
+    found, weights, count = np.empty(areas.size, np.int64), np.empty(areas.size, np.float32), 0
     for c in range(len(parts)):
         in_reach = _count(totals, reach[c, 0], reach[c, 1], reach[c, 2], reach[c, 3], behind[c])[0]
         for h in range(parts.shape[1]):
@@ -102,9 +104,9 @@ def _weigh(totals: Array, parts: Array, reach: Array, areas: Array, behind: Arra
                 filled, empty = _count(totals, left, top, right, bottom, behind[c])
                 evidence += FOR[p] * filled - AGAINST[p] * empty
             if evidence > least:
-                cells[count], heights[count], found[count] = c, h, evidence
+                found[count], weights[count] = c * parts.shape[1] + h, evidence
                 count += 1
-    return cells[:count], heights[:count], found[:count]
+    return found[:count], weights[:count]
 
 
 @kernel
@@ -131,8 +133,10 @@ def _choose(mask: Array, occluded: Array, parts: Array, behind: Array, gains: Ar
     claims = np.zeros(mask.shape, np.int16)
     chosen, worth, count = np.empty(MOST_PEOPLE, np.int64), np.empty(MOST_PEOPLE), 0
     for _ in range(ROUNDS if len(parts) else 0):
-        while count < MOST_PEOPLE and gains.max() > 0:
-            best = gains.argmax()
+        while count < MOST_PEOPLE:
+            best = _best(gains)
+            if best < 0:
+                break
             chosen[count], worth[count] = best, gains[best]
             _claim(best, 1, claims, mask, occluded, parts, bounds, behind, gains)
             count += 1
@@ -141,9 +145,9 @@ def _choose(mask: Array, occluded: Array, parts: Array, behind: Array, gains: Ar
             if not _crowded(chosen[k], chosen[:count], bounds):
                 continue
             _claim(chosen[k], -1, claims, mask, occluded, parts, bounds, behind, gains)
-            best = gains.argmax()
+            best = _best(gains)
             settled &= best == chosen[k]
-            if gains[best] > 0:
+            if best >= 0:
                 chosen[k], worth[k] = best, gains[best]
                 _claim(best, 1, claims, mask, occluded, parts, bounds, behind, gains)
             else:
@@ -152,6 +156,16 @@ def _choose(mask: Array, occluded: Array, parts: Array, behind: Array, gains: Ar
         if settled:
             break
     return chosen[:count], worth[:count]
+
+
+@kernel
+def _best(gains: Array) -> int:
+    """The silhouette that adds most, or -1 if none adds anything."""
+    best, most = -1, 0.0
+    for i in range(len(gains)):
+        if gains[i] > most:
+            best, most = i, gains[i]
+    return best
 
 
 @kernel

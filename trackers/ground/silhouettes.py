@@ -11,8 +11,8 @@ from trackers.ground.camera import PERSON_HEIGHT_M, PERSON_WIDTH_M, Camera
 from trackers.ground.occluders import Block, Occluder
 from trackers.ground.scene import Scene
 
-HEIGHTS_M = np.array([1.0, 1.15, 1.3, 1.45, 1.58, 1.7, 1.82, 1.95])
-CELL = 0.04  # of a person's height in the picture: finer cells could not be told apart
+HEIGHTS_M = np.array([1.0, 1.18, 1.36, 1.54, 1.68, 1.82, 1.96])
+CELL = 0.055  # of a person's height in the picture: finer cells could not be told apart
 SMALLEST_PX = 10.0  # a person lower than this is a speck
 HALF_DEPTH_M = 0.08  # from chest to spine, which shows when the camera looks down
 
@@ -78,8 +78,8 @@ def _feet(camera: Camera) -> Array:
     rows, v = [np.empty((0, 2))], 0.0
     while v < 1.5 * height:
         across = np.column_stack([np.linspace(0, width, 9), np.full(9, v)])
-        step = max(1.0, CELL * np.nan_to_num(camera.person_height_px(across)).max())
-        columns = np.arange(0, width + step / 2, max(step, 1.5))
+        step = max(1.5, CELL * np.nan_to_num(camera.person_height_px(across)).max())
+        columns = np.arange(0, width + step / 2, max(step, 2.0))
         rows.append(np.column_stack([columns, np.full_like(columns, v)]))
         v += min(step, height / 20)
     feet = np.concatenate(rows)
