@@ -24,11 +24,14 @@ def command(site_file: Path) -> None:
         raise InputError(f"{site_file}: camera.source is missing, and `run` needs a camera, video or folder to watch")
 
     from edge import daemon
+    from edge.config.warnings import site_warnings
     from edge.detectors import create_detector
     from edge.sources import open_source
 
     logging.basicConfig(format="kerbwatch: %(message)s")
     logging.getLogger("edge").setLevel(logging.INFO)
+    for path, warning in site_warnings(site):
+        logging.warning("%s: %s", ".".join(map(str, path)), warning)
     detector = create_detector(site)
     with open_source(site.camera.source, site.camera.fps, site.calibration.image_size) as source:
         daemon.run(site, source, detector, _stop_on_signal())

@@ -64,11 +64,13 @@ def clear_shadows(view: Any) -> None:
 @kernel
 def cast_shadow(view: Any, box_ltrb: Array) -> None:
     """Add a person or a vehicle."""
+    left, top, right, bottom = box_ltrb[0], box_ltrb[1], box_ltrb[2], box_ltrb[3]
+    if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e6:  # NaN too
+        return
     across, down, fronts = COLUMNS / view.width_px, ROWS / view.height_px, view.fronts
-    front = np.int16(min(max(box_ltrb[3], NOTHING), NEAREST))
-    left, right = max(round(box_ltrb[0] * across), 0), min(round(box_ltrb[2] * across), COLUMNS)
-    for row in range(max(round(box_ltrb[1] * down), 0), min(round(box_ltrb[3] * down), ROWS)):
-        for column in range(left, right):
+    front = np.int16(min(max(bottom, NOTHING), NEAREST))
+    for row in range(max(round(top * down), 0), min(round(bottom * down), ROWS)):
+        for column in range(max(round(left * across), 0), min(round(right * across), COLUMNS)):
             fronts[row, column] = max(fronts[row, column], front)
 
 

@@ -25,9 +25,9 @@ def fit_sizes(camera: Camera) -> tuple[Array, Array]:
     seen = np.isfinite(heights)
     depths_m = 1 / (feet[seen] @ camera.inverse[2, :2] + camera.inverse[2, 2])
     sizes = np.polynomial.polynomial.polyfit(fractions[seen, 1] - 0.5, heights[seen] * depths_m, 1)
-    # A view from nearly straight above is more often a rough calibration than a real mounting.
-    upright = np.median(heights[seen] / camera.pixels_per_metre(feet[seen])) / PERSON_HEIGHT_M
-    return sizes, np.eye(2) * (sizes[0] * (TRUSTED if upright > 0.5 else UNTRUSTED)) ** 2
+    # Where the camera looks nearly straight down, a small error in its tilt changes every height.
+    upright = np.percentile(heights[seen] / camera.pixels_per_metre(feet[seen]), 10) / PERSON_HEIGHT_M
+    return sizes, np.eye(2) * (sizes[0] * (TRUSTED if upright > 0.4 else UNTRUSTED)) ** 2
 
 
 @kernel
@@ -39,7 +39,7 @@ def adult_height_px(view: Any, foot_v_px: float, depth_m: float) -> float:
 def size_variance(view: Any, foot_v_px: float) -> float:
     """The model's own relative variance."""
     row, c = _row(view, foot_v_px), view.sizes_covariance
-    return (c[0, 0] + 2 * row * c[0, 1] + row * row * c[1, 1]) / view.sizes[0] ** 2
+    return (c[0, 0] + 2 * row * c[0, 1] + row * row * c[1, 1]) / adult_height_px(view, foot_v_px, 1.0) ** 2
 
 
 @kernel

@@ -58,7 +58,7 @@ def explain(view: Any, s: Any, row: Array, scratch: Array, p: Any) -> tuple[floa
     """The log density of a measurement given a track, the cut that fits best, and whether they must have turned."""
     mean, covariance, cut, box = scratch[5], scratch[:5], int(row[CUT]), s.box_ltrb
     height, cost = box[3] - box[1], 0.0
-    short = cut == WHOLE and row[3] - row[1] < 0.8 * height and row[3] < box[3] - 0.15 * height
+    short = cut == WHOLE and not s.diverted and row[3] - row[1] < 0.8 * height and row[3] < box[3] - 0.15 * height
     if short and covered(view, view.fronts, (row[0] + row[2]) / 2, (row[3] + box[3]) / 2, box[3]):
         cut, cost = NO_FEET, p.cut_cost
     for i in range(5):
@@ -72,11 +72,12 @@ def explain(view: Any, s: Any, row: Array, scratch: Array, p: Any) -> tuple[floa
         return position + size - cost, cut, False
 
     # A hidden person walked on, or else is anywhere that a cheap path leads.
-    walked = position + size - p.path_weight * min(geodesic.detour_s(s, mean[0], mean[1]), 2 * geodesic.BEAM_S)
+    walked = position + size - p.walk_weight * min(geodesic.detour_s(s, mean[0], mean[1]), p.beam_s)
     mean[0], mean[1], mean[4] = row[X], row[Y], s.mean[4]
     misfit = np.log((row[3] - row[1]) / figure(view, mean)[2]) / np.hypot(STATURE_SPREAD / 2, row[NOISE])
     turned = np.log(p.wander * PERSON_M2 / s.spread_m2) - p.path_weight * geodesic.detour_s(s, row[X], row[Y])
     turned += 2.0 - 0.5 * misfit**2
+    cost += p.gone_weight * s.least_cost - p.shelter_gain * s.sheltered
     return np.logaddexp(walked, turned) - cost, cut, turned > walked + 1
 
 
@@ -88,16 +89,17 @@ def gains(view: Any, states: Array, live: Array, rows: Array, colours: Array, p:
     centres_u, centres_v = (rows[:, 0] + rows[:, 2]) / 2, (rows[:, 1] + rows[:, 3]) / 2
     for t in range(len(live)):
         s = states[live[t]]
-        box = s.box_ltrb
-        u, v, height = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[3] - box[1]
+        u, v, height = figure(view, s.mean)
+        v -= height / 2
         across, down = spread(view, s)
         across, down = GATE * across + 0.4 * height, GATE * down + 0.5 * height
         prior = log_odds(detection_rate(s, p)) - p.clutter - (p.candidate_cost if s.id == 0 else 0.0)
         for d in range(len(rows)):
-            if abs(centres_u[d] - u) > across or abs(centres_v[d] - v) > down:
+            near = abs(centres_u[d] - u) < across and abs(centres_v[d] - v) < down
+            if not (near or (s.steps and geodesic.detour_s(s, rows[d, X], rows[d, Y]) < np.inf)):
                 continue
             gain = prior + explain(view, s, rows[d], scratch, p)[0]
-            gain += p.score_gain * min(log_odds(rows[d, SCORE]), 0.0) * (1 + s.missed_s)
+            gain += p.score_gain * min(log_odds(rows[d, SCORE]), 0.0) * (1 + min(s.missed_s, 2.0))
             if len(colours) and s.has_colours and gain > -2 * p.colour_weight:
                 gain += p.colour_weight * appearance.likeness(s, colours[d], total, people)
             table[t, d] = gain

@@ -17,25 +17,26 @@ from trackers.multi.state import WINDOW
 STEP_S = 0.25
 CELL_M = 0.5  # so a path moves at up to 2 m/s; a runner gets larger cells
 CENTRE = WINDOW // 2
-BEAM_S = 2.0  # paths that cost this much more than the best are dropped, which bounds the work
 
 
 @kernel
-def begin(s: Any) -> None:
-    """Start a map at the place of the last detection."""
-    s.cell_m = max(CELL_M, 1.3 * STEP_S * np.hypot(s.seen[2], s.seen[3]))
+def begin(s: Any, p: Any) -> None:
+    """Start a map round the last detection, as wide as that position was uncertain."""
+    s.cell_m = max(CELL_M, 1.3 * STEP_S * np.hypot(s.seen[2], s.seen[3]), s.seen_spread_m)
     s.costs[:] = np.inf
+    s.costs[CENTRE - 1 : CENTRE + 2, CENTRE - 1 : CENTRE + 2] = p.start_cost * STEP_S
     s.costs[CENTRE, CENTRE] = s.least_cost = 0.0
-    s.extent[:] = CENTRE
+    s.extent[0::2], s.extent[1::2] = CENTRE - 1, CENTRE + 1
 
 
 @kernel
 def step(view: Any, s: Any, p: Any) -> None:
     """Extend every path by one cell, and charge it for where it then is."""
     if s.steps == 0:
-        begin(s)
+        begin(s, p)
     s.steps += 1
-    costs, extent, cell_m, x0, y0 = s.costs, s.extent, s.cell_m, s.seen[0], s.seen[1]
+    costs, extent, cell_m = s.costs, s.extent, s.cell_m
+    x0, y0, vx, vy = s.seen[0], s.seen[1], s.seen[2], s.seen[3]
     top, bottom = max(extent[0] - 1, 1), min(extent[1] + 1, WINDOW - 2)
     left, right = max(extent[2] - 1, 1), min(extent[3] + 1, WINDOW - 2)
     reached = np.empty((WINDOW, WINDOW), np.float32)
@@ -43,33 +44,31 @@ def step(view: Any, s: Any, p: Any) -> None:
         for j in range(left, right + 1):
             reached[i, j] = min(costs[i, j - 1], costs[i, j], costs[i, j + 1])
 
-    speed_mps = np.hypot(s.seen[2], s.seen[3])
-    reach_m2 = 2 * p.plausible_variance * (s.steps * STEP_S * max(speed_mps, p.walk_mps)) ** 2
-    farthest = -np.log(p.feasible)
+    speed_mps, hidden_s = np.hypot(vx, vy), s.steps * STEP_S
+    ahead_x, ahead_y = p.lead * hidden_s * vx, p.lead * hidden_s * vy
+    reach_m2 = 2 * (p.plausible_variance * (hidden_s * max(speed_mps, p.walk_mps)) ** 2 + cell_m**2)
+    farthest_m2 = -np.log(p.feasible) * reach_m2
     # Someone who hardly moves has no direction.
     directed = min(speed_mps / p.walk_mps, 1.0) ** 2 / (2 * p.direction_variance)
     # No step can jump a wall, and someone last placed inside a footprint can still get out.
     wall_m = max(-0.71 * cell_m, depth_inside_m(view, FOOTPRINTS, x0, y0) + 0.01)
-    limit, least = s.least_cost + BEAM_S, np.inf
+    limit, least, total = s.least_cost + p.beam_s, np.inf, 0.0
     extent[0], extent[1], extent[2], extent[3] = bottom, top, right, left
-    total = sum_x = sum_y = 0.0
     for i in range(top, bottom + 1):
         for j in range(left, right + 1):
             cost = min(reached[i - 1, j], reached[i, j], reached[i + 1, j])
             dx, dy = (i - CENTRE) * cell_m, (j - CENTRE) * cell_m
-            distance_m2 = dx * dx + dy * dy
+            off_m2 = (dx - ahead_x) ** 2 + (dy - ahead_y) ** 2
             costs[i, j] = np.inf
-            if cost > limit or distance_m2 > farthest * reach_m2:
-                continue
-            if depth_inside_m(view, FOOTPRINTS, x0 + dx, y0 + dy) > wall_m:
+            if cost > limit or off_m2 > farthest_m2 or depth_inside_m(view, FOOTPRINTS, x0 + dx, y0 + dy) > wall_m:
                 continue
             u, v, depth_m = project(view, x0 + dx, y0 + dy)
             hidden = min(2 * hidden_share(view, view.fronts, u, v, adult_height_px(view, v, depth_m)), 1.0)
-            turn = 1 - (dx * s.seen[2] + dy * s.seen[3]) / (np.sqrt(distance_m2) * speed_mps + 1e-9)
-            motion = distance_m2 / reach_m2 + (directed * turn * turn if distance_m2 > 0 else 0.0)
-            costs[i, j] = cost = cost + STEP_S * (1 - (1 - p.detector_belief * (1 - hidden)) * np.exp(-motion))
-            weight = np.exp(-p.path_weight * (cost - s.least_cost))
-            total, sum_x, sum_y = total + weight, sum_x + weight * dx, sum_y + weight * dy
+            moved = np.sqrt(dx * dx + dy * dy) * speed_mps
+            turn = 1 - (dx * vx + dy * vy) / moved if moved > 0 else 0.0
+            confidence = (1 - p.detector_belief * (1 - hidden)) * np.exp(-off_m2 / reach_m2 - directed * turn * turn)
+            costs[i, j] = cost = cost + STEP_S * (1 - confidence)
+            total += np.exp(-p.path_weight * (cost - s.least_cost))
             if cost < least:
                 least, s.best_m[0], s.best_m[1] = cost, x0 + dx, y0 + dy
             extent[0], extent[1] = min(extent[0], i), max(extent[1], i)

@@ -28,6 +28,9 @@ def figure(view: Any, mean: Array) -> tuple[float, float, float]:
 @kernel
 def place_box(view: Any, s: Any) -> None:
     u, v, height = figure(view, s.mean)
+    if s.diverted:
+        u, v, depth_m = project(view, s.best_m[0], s.best_m[1])
+        height = adult_height_px(view, v, depth_m) * np.exp(s.mean[4])
     box, half = s.box_ltrb, s.aspect * height / 2
     box[0], box[1], box[2], box[3] = u - half, v - height, u + half, v
 

@@ -8,7 +8,7 @@ from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.ground.camera import PERSON_HEIGHT_M
 from trackers.ground.shadows import cast_shadow, clear_shadows, hidden_share
-from trackers.ground.stature import adult_height_px, learn_size, size_variance
+from trackers.ground.stature import TRUSTED, adult_height_px, learn_size, size_variance
 from trackers.ground.view import AREA, depth_inside_m, project
 from trackers.jit import kernel
 from trackers.multi import appearance, geodesic, kalman
@@ -64,6 +64,7 @@ def hit(view: Any, s: Any, row: Array, scratch: Array, p: Any) -> float:
     if cut == WHOLE:
         rate = max(1 - np.exp(-s.unseen_s / p.aspect_memory_s), s.unseen_s / (s.age_s + s.unseen_s + 1e-9))
         s.aspect += rate * row[SCORE] * ((row[2] - row[0]) / (row[3] - row[1]) - s.aspect)
+    s.diverted = False
     kalman.place_box(view, s)
     for edge in range(4 if cut == WHOLE else 0):
         s.box_ltrb[edge] += p.box_pull * row[SCORE] * (row[edge] - s.box_ltrb[edge])
@@ -89,6 +90,9 @@ def miss(view: Any, s: Any, p: Any) -> None:
         return
     while p.geodesics and (s.steps + 1) * geodesic.STEP_S <= s.unseen_s + 1e-6 and s.least_cost < np.inf:
         geodesic.step(view, s, p)
+    u, v, height = kalman.figure(view, s.mean)
+    s.diverted = s.sheltered and (s.diverted or hidden_share(view, view.fixed_fronts, u, v, height) == 0)
+    kalman.place_box(view, s)
     left = _in_frame(view, s.box_ltrb) < 0.5 or depth_inside_m(view, AREA, s.mean[0], s.mean[1]) < -AREA_MARGIN_M
     patience_s = p.sheltered_s if s.sheltered else p.outside_s if left else p.hidden_s
     if s.unseen_s > patience_s or (s.least_cost > p.give_up_s and not s.sheltered):
@@ -99,13 +103,14 @@ def miss(view: Any, s: Any, p: Any) -> None:
 def bear(view: Any, s: Any, row: Array, overlap: float, p: Any) -> None:
     """Start a candidate. People appear at edges and from behind things; elsewhere it takes more to believe in one."""
     kalman.start(view, s, row, int(row[CUT]), row[NOISE], p)
-    kalman.place_box(view, s)
     s.id, s.age_s, s.visible, s.has_colours = 0, 0.0, 1.0, False
     s.taught_at_m[0], s.taught_at_m[1] = s.mean[0], s.mean[1]
     _mark_seen(s)
+    kalman.place_box(view, s)
     u, height = (row[0] + row[2]) / 2, row[3] - row[1]
     at_edge = depth_inside_m(view, AREA, row[X], row[Y]) < EDGE_M
     at_edge |= min(row[0], row[1], view.width_px - row[2], view.height_px - row[3]) < 0.4 * height
+    s.entered = at_edge
     for side in (-0.4, 0.4):
         at_edge |= hidden_share(view, view.fixed_fronts, u + side * height, row[3], height) >= 0.5
     s.evidence = log_odds(row[SCORE]) - log_odds(p.neutral_score) + p.edge_evidence * at_edge
@@ -120,8 +125,9 @@ def person_sized(view: Any, s: Any) -> bool:
 
 @kernel
 def teach(view: Any, states: Array, live: Array, s: Any, row: Array) -> None:
-    """Refine the size model from someone who walks, which no poster does. Every box keeps its size."""
-    if row[CUT] != WHOLE or np.hypot(s.mean[0] - s.taught_at_m[0], s.mean[1] - s.taught_at_m[1]) < TEACH_EVERY_M:
+    """Refine the size model from someone who walks, which no poster does, or from anyone while it is only a guess."""
+    walked = np.hypot(s.mean[0] - s.taught_at_m[0], s.mean[1] - s.taught_at_m[1]) >= TEACH_EVERY_M
+    if row[CUT] != WHOLE or not (walked or size_variance(view, row[3]) > (1.5 * TRUSTED) ** 2):
         return
     s.taught_at_m[0], s.taught_at_m[1] = s.mean[0], s.mean[1]
     if size_variance(view, row[3]) < 0.03**2:  # steps this small are lost in a stature's own drift
@@ -148,7 +154,8 @@ def _oddness(view: Any, s: Any) -> float:
 @kernel
 def _mark_seen(s: Any) -> None:
     s.unseen_s = s.unlooked_s = s.missed_s = s.least_cost = 0.0
-    s.steps, s.sheltered = 0, False
+    s.steps, s.sheltered, s.diverted = 0, False, False
+    s.seen_spread_m = np.sqrt(s.covariance[0, 0] + s.covariance[1, 1])
     for k in range(4):
         s.seen[k] = s.mean[k]
 
@@ -208,7 +215,7 @@ def settle(
 @kernel
 def _confirm(states: Array, live: Array, found: Array, gains: Array, s: Any, tally: Array, p: Any) -> None:
     """Name a new person. Now that they are surely real, a weaker match will do to take them for a hidden one."""
-    best, best_gain = -1, -p.resume_gain
+    best, best_gain = -1, p.edge_gain * s.entered - p.resume_gain
     for t in range(len(live)):
         other = states[live[t]]
         if found[t] < 0 and other.id and other.evidence > RETIRED and gains[t] > best_gain:
@@ -243,13 +250,7 @@ def report(view: Any, states: Array, live: Array, tracks: Array, p: Any) -> None
             for j in range(4):
                 track.covariance[i, j] = s.covariance[i, j]
         sharp = kalman.spread(view, s)[0] < p.report_spread * (s.box_ltrb[3] - s.box_ltrb[1])
-        guessed = sharp and s.evidence >= p.report_evidence and _in_frame(view, s.box_ltrb) > 0.5
+        guessed = sharp and not s.diverted and s.evidence >= p.report_evidence and _in_frame(view, s.box_ltrb) > 0.5
         track.located = s.id > 0 and (guessed or not track.hidden)
-        # Walking on would have brought them into view, so they are where the map says.
-        if s.steps and not track.located and geodesic.detour_s(s, s.mean[0], s.mean[1]) > geodesic.STEP_S:
-            u, v, depth_m = project(view, s.best_m[0], s.best_m[1])
-            height = adult_height_px(view, v, depth_m) * np.exp(s.mean[4])
-            for i in range(2):
-                track.xy_m[i], track.velocity_mps[i] = s.best_m[i], 0.0
-            box = track.box_ltrb
-            box[0], box[1], box[2], box[3] = u - s.aspect * height / 2, v - height, u + s.aspect * height / 2, v
+        for i in range(2 if s.diverted else 0):
+            track.xy_m[i], track.velocity_mps[i] = s.best_m[i], 0.0

@@ -18,6 +18,7 @@ STATE = np.dtype(
         ("aspect", np.float64),  # the box's width over its height
         ("box_ltrb", np.float64, (4,)),
         ("evidence", np.float64),  # log odds that a person is there
+        ("entered", np.bool_),  # born at the edge of the area or the picture, where newcomers come from
         ("visible", np.float64),  # the share of the box that nothing covers
         ("age_s", np.float64),
         ("unseen_s", np.float64),
@@ -26,6 +27,7 @@ STATE = np.dtype(
         ("look_s", np.float64),  # the time that this frame's look stands for; 0 if there was none
         ("taught_at_m", np.float64, (2,)),  # where they last taught the size model
         ("seen", np.float64, (4,)),  # position and velocity at the last detection
+        ("seen_spread_m", np.float64),
         ("steps", np.int64),  # taken by the geodesic map since then
         ("cell_m", np.float64),
         ("extent", np.int64, (4,)),  # first and last row and column of the map's feasible cells
@@ -33,6 +35,7 @@ STATE = np.dtype(
         ("spread_m2", np.float64),  # the area of the map, each cell weighted by its likelihood
         ("best_m", np.float64, (2,)),  # the likeliest place on the map
         ("sheltered", np.bool_),  # whether that place is behind a static occluder
+        ("diverted", np.bool_),  # walking on would have shown them, so they are taken to be there
         ("has_colours", np.bool_),
         ("colours", np.float32, (BANDS, BINS)),
         ("costs", np.float32, (WINDOW, WINDOW)),
@@ -69,7 +72,7 @@ class Tuning:
     miss_memory_s: float = 1.0
     candidate_cost: float = 2.0
     cut_cost: float = 2.0
-    resume_gain: float = 2.0
+    resume_gain: float = 5.0
     colour_weight: float = 3.0
     colour_memory_s: float = 3.0
     # Birth and retirement
@@ -98,6 +101,13 @@ class Tuning:
     feasible: float = 1e-4
     path_weight: float = 2.0  # log likelihood per second of cost
     wander: float = 0.15  # the share of hidden people who stop or turn
+    lead: float = 0.5
+    start_cost: float = 1.0
+    beam_s: float = 1.5  # paths that cost this much more than the best are dropped, which bounds the work
+    walk_weight: float = 1.0
+    gone_weight: float = 1.0
+    edge_gain: float = 3.0
+    shelter_gain: float = 2.0
     give_up_s: float = 3.0  # of cost
 
     def record(self) -> Any:

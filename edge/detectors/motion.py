@@ -1,0 +1,84 @@
+"""Finds what has changed in the picture that no track explains."""
+
+import cv2
+import numpy as np
+
+from trackers.arrays import Array
+from trackers.jit import kernel
+
+LEAST_CHANGE = 14.0  # grey levels
+NOISE_MULTIPLE = 4.0
+LEARN_S = 4.0
+TRACK_MARGIN = 0.12  # of a box's height
+
+
+class Motion:
+    """A small background picture. Whatever the network has looked at, and found nobody in, becomes background."""
+
+    def __init__(self, watched: Array, image_size: tuple[int, int]) -> None:
+        """`watched` is a mask of the small picture: where any part of a person could appear."""
+        self._watched = watched
+        self._scale = np.tile(np.divide(watched.shape[::-1], image_size), 2)
+        self._background = np.empty((0, 0, 3), np.float32)
+        self._noise = np.zeros(watched.shape, np.float32)
+        self._small = np.zeros((*watched.shape, 3), np.uint8)
+
+    def changes(self, image: Array, dt_s: float, tracked_ltrb: Array) -> Array:
+        """Rows of left, top, right, bottom and area, in calibration pixels."""
+        height, width = self._watched.shape
+        # Two linear steps average 16 pixels, whatever the image's size.
+        self._small = cv2.resize(cv2.resize(image, (2 * width, 2 * height)), (width, height))
+        if not self._background.size:
+            self._background = self._small.astype(np.float32)
+        free = _without(self._watched, tracked_ltrb * self._scale)
+        changed = _compare(self._small, self._background, self._noise, free, min(dt_s / LEARN_S, 1.0))
+        if not changed.any():
+            return np.empty((0, 5))
+        stats = cv2.connectedComponentsWithStats(changed, ltype=cv2.CV_16U)[2][1:].astype(float)
+        stats[:, 2:4] += stats[:, :2]
+        return stats / [*self._scale, self._scale[0] * self._scale[1]]
+
+    def absorb(self, looked_ltrb: Array, people_ltrb: Array) -> None:
+        free = _without(self._watched, people_ltrb * self._scale)
+        _copy(self._small, self._background, free, looked_ltrb * self._scale)
+
+
+@kernel
+def _without(mask: Array, boxes: Array) -> Array:
+    mask = mask.copy()
+    for box in boxes:
+        margin = TRACK_MARGIN * (box[3] - box[1])
+        top, left = max(round(box[1] - margin), 0), max(round(box[0] - margin), 0)
+        mask[top : max(round(box[3] + margin), 0), left : max(round(box[2] + margin), 0)] = False
+    return mask
+
+
+@kernel
+def _compare(small: Array, background: Array, noise: Array, free: Array, rate: float) -> Array:
+    """Mark the changed pixels, and let the others follow the light."""
+    changed = np.zeros(free.shape, np.uint8)
+    for i in range(free.shape[0]):
+        for j in range(free.shape[1]):
+            if not free[i, j]:
+                continue
+            blue, green = small[i, j, 0] - background[i, j, 0], small[i, j, 1] - background[i, j, 1]
+            red = small[i, j, 2] - background[i, j, 2]
+            change, threshold = max(abs(blue), abs(green), abs(red)), LEAST_CHANGE + NOISE_MULTIPLE * noise[i, j]
+            # Leaves and tape raise their own threshold. A passer-by is too brief to.
+            noise[i, j] += 0.25 * rate * (min(change, LEAST_CHANGE) - noise[i, j])
+            if change > threshold:
+                changed[i, j] = 1
+            else:
+                background[i, j, 0] += rate * blue
+                background[i, j, 1] += rate * green
+                background[i, j, 2] += rate * red
+    return changed
+
+
+@kernel
+def _copy(small: Array, background: Array, free: Array, boxes: Array) -> None:
+    for box in boxes:
+        for i in range(round(box[1]), min(round(box[3]), free.shape[0])):
+            for j in range(round(box[0]), min(round(box[2]), free.shape[1])):
+                for channel in range(3 if free[i, j] else 0):
+                    background[i, j, channel] = small[i, j, channel]
