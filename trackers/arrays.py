@@ -1,4 +1,4 @@
-"""The arrays that stages exchange. Pixels are those of the calibration's image size; boxes are left, top, right, bottom."""
+"""The arrays that stages exchange. Boxes are left, top, right and bottom, in the calibration's pixels."""
 
 from dataclasses import dataclass, field
 from typing import Any

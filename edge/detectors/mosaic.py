@@ -85,7 +85,7 @@ def paint(image: Array, windows: Array, places: Array, height: int, width: int) 
 
 @kernel
 def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px: float) -> Array:
-    """Move boxes from the mosaic to the picture. People cut by a crop's side, but not the picture's, lose their score."""
+    """Move boxes from the mosaic to the picture. People cut by a crop's own side lose their score."""
     rows, count, limits = found.copy(), 0, (width_px, height_px)
     for box in found:
         u, v = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2

@@ -19,9 +19,9 @@ class Motion:
         """`watched` is a mask of the small picture: where any part of a person could appear."""
         self._watched = watched
         self._scale = np.tile(np.divide(watched.shape[::-1], image_size), 2)
-        self._background = np.empty((0, 0, 3), np.float32)
+        self._background: Array = np.empty((0, 0, 3), np.float32)
         self._noise = np.zeros(watched.shape, np.float32)
-        self._small = np.zeros((*watched.shape, 3), np.uint8)
+        self._small: Array = np.zeros((*watched.shape, 3), np.uint8)
 
     def changes(self, image: Array, dt_s: float, tracked_ltrb: Array) -> Array:
         """Rows of left, top, right, bottom and area, in calibration pixels."""

@@ -32,7 +32,8 @@ class TrackFile(_TextFile):
             rows = zip(*(tracks[name].tolist() for name in ("located", "id", "box_ltrb", "xy_m")))
             self._append(
                 "".join(
-                    f"{frame_number},{track},{left:.1f},{top:.1f},{right - left:.1f},{bottom - top:.1f},1,{x:.3f},{y:.3f},0\n"
+                    f"{frame_number},{track},{left:.1f},{top:.1f},"
+                    f"{right - left:.1f},{bottom - top:.1f},1,{x:.3f},{y:.3f},0\n"
                     for located, track, (left, top, right, bottom), (x, y) in rows
                     if located
                 )

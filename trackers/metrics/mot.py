@@ -74,7 +74,7 @@ def clear(comparison: Comparison) -> dict[str, float]:
     for who, which, scores in comparison.frames:
         rows, columns = _match((1000 * (previous[who, None] == which) + scores) * (scores >= MATCH))
         who, which = who[rows], which[columns]
-        switches += np.count_nonzero((last[who] >= 0) & (last[who] != which))
+        switches += int(((last[who] >= 0) & (last[who] != which)).sum())
         closeness += scores[rows, columns].sum()
         matched[who] += 1
         runs[who] += previous[who] < 0
