@@ -63,7 +63,7 @@ class Places:
 
 def _region(image: Array, name: str, outlines: list[Array], colour: pen.Colour) -> None:
     for outline in outlines:
-        pen.tint(image, outline, colour, 0.18)
+        pen.tint(image, outline, colour, 0.06 if colour == pen.WHITE else 0.16)  # white would wash people out
         pen.stroke(image, outline, colour)
     _name(image, name, outlines, colour)
 

@@ -60,6 +60,7 @@ class TopView:
         pen.tint(image, two_sigma, colour, 0.25 / max(1.0, variances[-1]))  # the vaguer, the fainter
         if person["hidden"]:
             pen.dashes(image, two_sigma, colour)
+        pen.tag(image, str(person["id"]), at_px + np.array([15, -4]), colour, pen.INK, 0.36)
         ahead = complex(*(ARROW_S * person["velocity_mps"] @ self._matrix))
         if abs(ahead) > 7:
             barb = 5 * ahead / abs(ahead)
@@ -68,7 +69,6 @@ class TopView:
         pen.dot(image, at_px, 4, colour)
         if person["hidden"]:
             pen.dot(image, at_px, 2, pen.INK)
-        pen.text(image, str(person["id"]), at_px + np.array([6, -7]), colour, 0.42)
 
     def _draw_sheet(self, site: Site, window_m: Array) -> None:
         sheet, camera = self._sheet, site.ground.camera
