@@ -1,6 +1,8 @@
 """A picture of the empty scene, which follows the light but does not learn the people who stand in it."""
 
 import math
+from collections import deque
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -20,10 +22,22 @@ FADE_S = 60.0  # and of those that do not, where nobody stands
 NOISE_S = 8.0
 HOLD_S = 1200.0  # a pixel that has not stirred for so long shows a thing, whatever its shape
 
-GHOST_SHARE = 0.52  # of an outline that is sharper in the background than in the picture
 FEW_EDGES = 4  # counted as the picture's, so that a scrap of outline proves nothing
 GAIN_LIMIT = 2.5  # a greater jump of brightness clips or drowns too much to be undone
 UPHEAVAL = 0.5  # share of the picture
+
+COVER_S = 300.0  # how long the road under a stopped vehicle is remembered
+MOST_COVERED = 32
+PULLING_AWAY = 0.6  # of a stopped vehicle's width: it changes at both ends at once, as no passer-by makes it
+
+
+@dataclass(eq=False)
+class Covered:
+    """The background as it was before a vehicle was learned over it."""
+
+    window: tuple[slice, slice]
+    mean: Array
+    age_s: float = 0.0
 
 
 class Background:
@@ -31,12 +45,13 @@ class Background:
 
     def __init__(self, image: Array) -> None:
         self.image = image
-        self.mask = np.zeros(image.shape[:2], np.uint8)
+        self.mask: Array = np.zeros(image.shape[:2], np.uint8)
         self.still_s = np.zeros(image.shape[:2], np.float32)
         self._mean = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
         self._noise = np.full_like(self.still_s, (LEAST_CONTRAST / NOISE_SIGMAS) ** 2)
         self._anchor = self._mean.mean(0)
         self._gain = np.ones(3, np.float32)
+        self._covered: deque[Covered] = deque(maxlen=MOST_COVERED)
 
     def subtract(self, image: Array, dt_s: float) -> bool:
         """Set `mask`, in which shadows are UNSURE. False if the picture as a whole is no longer the one learned."""
@@ -45,19 +60,23 @@ class Background:
         self._gain = np.clip(gain, 1 / GAIN_LIMIT, GAIN_LIMIT)
         # Without colour, a shadow looks just like a dark coat, or like someone cooler than the road.
         darkest = SHADOW_DARKEST if coloured else 1.0
-        mask = np.empty_like(self.mask)
-        _classify(image.ravel(), self._mean.reshape(3, -1), self._noise.ravel(), self._gain, darkest, mask.ravel())
         _time_stillness(image.ravel(), self._anchor.ravel(), self.still_s.ravel(), dt_s)
-        self.mask = cv2.medianBlur(mask, 3)
-        return cv2.countNonZero(self.mask) < UPHEAVAL * mask.size
+        self._compare(darkest)
+        if self._uncover(dt_s):
+            self._compare(darkest)
+        return cv2.countNonZero(self.mask) < UPHEAVAL * self.mask.size
 
     def inspect(self, rects: Array, still_s: float) -> tuple[Array, Array]:
-        """Whether the foreground in each rectangle is a ghost, and what share of it has been still for so long.
+        """How ghostly the foreground in each rectangle is, and what share of it has been still for so long.
 
-        A ghost is the place that something learned has left: its outline is in the background, not in the picture.
+        A ghost is the place that something learned has left, so its outline is in the background and not in the
+        picture. The first result is the share of the outline of which that is true.
         """
-        learned, still = _inspect(self.image, self._mean, self._gain, self.mask, self.still_s, rects, still_s)
-        return learned > GHOST_SHARE, still
+        return _inspect(self.image, self._mean, self._gain, self.mask, self.still_s, rects, still_s)
+
+    def remember(self, left: int, top: int, right: int, bottom: int) -> None:
+        """Before absorbing a vehicle. It then pulls away whole: against its own picture it would come in pieces."""
+        self._covered.appendleft(Covered(np.s_[top:bottom, left:right], self._mean[:, top:bottom, left:right].copy()))
 
     def absorb(self, rects: Array, held: Array, still_s: float) -> None:
         """Learn at once the pixels in `rects` that have been still for so long, except those in `held`."""
@@ -73,9 +92,31 @@ class Background:
     def restart(self, held: Array) -> None:
         """Take the picture as the background, except where people are."""
         self.mask[:] = EMPTY
+        self._covered.clear()
         self._blend(held, 1.0, 1.0, 0.0)
 
+    def _compare(self, darkest: float) -> None:
+        mask = np.empty_like(self.mask)
+        _classify(self.image.ravel(), self._mean.reshape(3, -1), self._noise.ravel(), self._gain, darkest, mask.ravel())
+        self.mask = cv2.medianBlur(mask, 3)
+
+    def _uncover(self, dt_s: float) -> bool:
+        restored = False
+        for covered in list(self._covered):  # newest first, so that the oldest view of the road prevails
+            covered.age_s += dt_s
+            changed = np.flatnonzero((self.mask[covered.window] == FILLED).sum(0) > 2)
+            leaving = len(changed) > 0 and changed[-1] - changed[0] > PULLING_AWAY * covered.mean.shape[2]
+            if leaving:
+                self.still_s[covered.window] = 0
+                self._mean[(slice(None), *covered.window)] = covered.mean
+                restored = True
+            if leaving or covered.age_s > COVER_S:
+                self._covered.remove(covered)
+        return restored
+
     def _blend(self, held: Array, follow: float, fade: float, noise: float) -> None:
+        for covered in self._covered:
+            covered.mean *= self._gain[:, None, None]
         frozen = _paint(held, self.mask)
         _relight(self.image, self._mean, self._gain, self.mask, frozen, held, follow)
         _learn(

@@ -15,10 +15,13 @@ from trackers.ground.scene import Scene
 WORKING_PIXELS = 384 * 288
 LEAST_BLOB_PX = 12  # of its bounding box
 LONGEST_STEP_S = 1.0  # a gap in the video teaches the background no more than this
-DARK = 10  # a picture with nothing brighter shows nothing
+DARK, GLARE = 10, 245  # a picture with nothing brighter, or as bright on average, shows nothing
 RELEARN_S = 2.0  # a flash, or a lorry that fills the view, is over sooner
+GHOST = 0.52  # share of an outline that is sharper in the background than in the picture
+PLAIN_GHOST = 0.75  # the same for someone who walked there, and may now stand before a busy shop front
+WALKED_M = 1.5
 GHOST_S = 0.25  # how long a ghost must be still before it is learned
-PARKED_S = 5.0  # and anything else that is no person, so that people show against it
+PARKED_S = 3.0  # and anything else that is no person, so that people show against it
 STILL_SHARE = 0.8
 EXPECT_S = 1.0  # tracks unseen for longer are too vague to guide the search
 UNSEEN_S = 0.5  # a track unseen for so long may be someone standing behind a bus
@@ -37,6 +40,7 @@ class ForegroundDetector:
         self._pixels_per_metre = np.nan_to_num(scene.camera.scaled(self._size).pixels_per_metre(grid))
         self._background: Background | None = None
         self._held = np.empty((0, 4), np.int64)
+        self._origins_m: dict[int, list[float]] = {}
         self._last_s = self._understood_s = 0.0
 
     def warm(self) -> None:
@@ -52,7 +56,7 @@ class ForegroundDetector:
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         small = self._shrink(image)
         dt_s, self._last_s = min(max(t_s - self._last_s, 0.0), LONGEST_STEP_S), t_s
-        if small.max() < DARK:
+        if small.max() < DARK or min(cv2.mean(small)[:3]) > GLARE:
             self._understood_s = t_s
         elif self._background is None:
             self._background, self._understood_s = Background(small), t_s
@@ -80,11 +84,14 @@ class ForegroundDetector:
         # A piece of a car, cut off by a pole or by the side of the picture, can have the size of a person.
         near_vehicle = _touching(blobs, self._with_margin(vehicles))
         doubtful = blobs[near_vehicle | (blobs[:, 0] == 0) | (blobs[:, 2] == self._size[0])]
-        doubted = _touching(np.tile(people.bodies_ltrb.reshape(-1, 2, 2).mean(1), 2), doubtful)
-        scores = np.where(doubted, np.minimum(people.probabilities, KEEP_ONLY), people.probabilities)
+        centres = np.tile(people.bodies_ltrb[:, :2] + people.bodies_ltrb[:, 2:], 2) / 2
+        scores = np.where(
+            _touching(centres, doubtful), np.minimum(people.probabilities, KEEP_ONLY), people.probabilities
+        )
 
         bodies = self._with_margin(people.bodies_ltrb)
-        ghost, _ = background.inspect(bodies, GHOST_S)
+        walked = _touching(centres, tracked[self._have_walked(tracks)])
+        ghost = background.inspect(bodies, GHOST_S)[0] > np.where(walked, PLAIN_GHOST, GHOST)
         sure = ~ghost & ((scores > KEEP_ONLY) | _touching(people.bodies_ltrb, tracked))
         self._held = np.vstack([bodies[sure], self._with_margin(tracked[tracks["unseen_s"] >= UNSEEN_S])])
         self._absorb(background, blobs, vehicles, bodies[ghost], bodies[sure])
@@ -93,11 +100,22 @@ class ForegroundDetector:
 
     def _absorb(self, background: Background, blobs: Array, vehicles: Array, ghosts: Array, seen: Array) -> None:
         """Learn ghosts, stopped vehicles and things set down, each in one go: half learned, they would look human."""
-        things = np.vstack([blobs, vehicles])
-        ghost, still = background.inspect(things, PARKED_S)
-        background.absorb(self._grown(np.vstack([ghosts, things[ghost]])), seen, GHOST_S)
-        still[: len(blobs)][_touching(blobs, self._held)] = 0  # it may be someone half hidden by a neighbour
-        background.absorb(self._grown(things[still > STILL_SHARE]), self._held, 0.0)
+        things = self._grown(np.vstack([blobs, vehicles]))
+        ghostly, still = background.inspect(things, PARKED_S)
+        background.absorb(np.vstack([ghosts, things[ghostly > GHOST]]), seen, GHOST_S)
+        parked = still > STILL_SHARE
+        if parked.any():
+            parked[: len(blobs)] &= ~_touching(blobs, self._held)  # it may be someone half hidden by a neighbour
+            for vehicle in self._with_margin(vehicles[parked[len(blobs) :]]):
+                pieces = things[parked & _touching(things, vehicle[None])]
+                background.remember(*pieces[:, :2].min(0), *pieces[:, 2:].max(0))
+            background.absorb(things[parked], self._held, 0.0)
+
+    def _have_walked(self, tracks: Array) -> Array:
+        """Which tracks are away from where they began, as no ghost is."""
+        places: dict[int, list[float]] = dict(zip(tracks["id"].tolist(), tracks["xy_m"].tolist()))
+        self._origins_m = {track: self._origins_m.get(track, xy) for track, xy in places.items()}
+        return np.array([math.dist(self._origins_m[track], xy) > WALKED_M for track, xy in places.items()], bool)
 
     def _shrink(self, image: Array) -> Array:
         """Averages four samples or more for each pixel, at a cost that does not grow with the camera's resolution."""
@@ -127,4 +145,5 @@ def _bounds(outlines: list[Array]) -> Array:
 
 
 def _touching(rects: Array, others: Array) -> Array:
-    return ((rects[:, None, :2] < others[:, 2:]) & (others[:, :2] < rects[:, None, 2:])).all(2).any(1)
+    overlaps: Array = np.all((rects[:, None, :2] < others[:, 2:]) & (others[:, :2] < rects[:, None, 2:]), axis=2)
+    return np.any(overlaps, axis=1)

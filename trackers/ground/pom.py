@@ -19,6 +19,7 @@ EMPTY, UNSURE, FILLED = 0, 1, 2  # what a mask says of a pixel
 # Log-likelihood ratios of a filled and an empty pixel in each of the silhouette's parts. Inner parts add to outer ones.
 FOR = np.array([1.0, 0.65, 0.65, 0.35, 0.35], np.float32)
 AGAINST = np.array([0.7, 0.15, 0.1, 0.75, 0.4], np.float32)
+SHARED = 0.3  # of its worth, an explained pixel still guides the fit: else anyone half hidden is a child further off
 
 # Neighbouring pixels are far from independent, so priors and odds are in evidence per pixel of silhouette.
 PERSON_COST = 0.11
@@ -130,11 +131,11 @@ def _choose(mask: Array, occluded: Array, parts: Array, behind: Array, gains: Ar
         for side in range(2):
             bounds[side, i] = min(parts[i, 0, side], parts[i, 1, side], parts[i, 2, side])
             bounds[side + 2, i] = max(parts[i, 0, side + 2], parts[i, 1, side + 2], parts[i, 2, side + 2])
-    claims = np.zeros(mask.shape, np.int16)
+    claims, alone = np.zeros(mask.shape, np.int16), gains.copy()
     chosen, worth, count = np.empty(MOST_PEOPLE, np.int64), np.empty(MOST_PEOPLE), 0
     for _ in range(ROUNDS if len(parts) else 0):
         while count < MOST_PEOPLE:
-            best = _best(gains)
+            best = _best(gains, alone)
             if best < 0:
                 break
             chosen[count], worth[count] = best, gains[best]
@@ -145,7 +146,7 @@ def _choose(mask: Array, occluded: Array, parts: Array, behind: Array, gains: Ar
             if not _crowded(chosen[k], chosen[:count], bounds):
                 continue
             _claim(chosen[k], -1, claims, mask, occluded, parts, bounds, behind, gains)
-            best = _best(gains)
+            best = _best(gains, alone)
             settled &= best == chosen[k]
             if best >= 0:
                 chosen[k], worth[k] = best, gains[best]
@@ -159,12 +160,13 @@ def _choose(mask: Array, occluded: Array, parts: Array, behind: Array, gains: Ar
 
 
 @kernel
-def _best(gains: Array) -> int:
-    """The silhouette that adds most, or -1 if none adds anything."""
+def _best(gains: Array, alone: Array) -> int:
+    """The best fit among the silhouettes that add something, or -1."""
     best, most = -1, 0.0
     for i in range(len(gains)):
-        if gains[i] > most:
-            best, most = i, gains[i]
+        fit = gains[i] + SHARED * (alone[i] - gains[i])
+        if (gains[i] > 0) & (fit > most):
+            best, most = i, fit
     return best
 
 

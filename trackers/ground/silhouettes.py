@@ -14,6 +14,7 @@ from trackers.ground.scene import Scene
 HEIGHTS_M = np.array([1.0, 1.18, 1.36, 1.54, 1.68, 1.82, 1.96])
 CELL = 0.055  # of a person's height in the picture: finer cells could not be told apart
 SMALLEST_PX = 10.0  # a person lower than this is a speck
+AREA_MARGIN_M = 1.0  # someone just inside the area may be measured just outside it
 HALF_DEPTH_M = 0.08  # from chest to spine, which shows when the camera looks down
 
 # Half width in metres for an adult, then bottom and top as shares of the height.
@@ -69,7 +70,13 @@ class Silhouettes:
             behind |= overlaps & _beyond(occluder, scene.camera, xy)
             occluded |= cover
         areas = np.maximum(areas, 1).astype(np.float32)
-        return cls(boxes.astype(np.float32), parts, reach, areas, behind, scene.in_area(xy), occluded)
+        return cls(boxes.astype(np.float32), parts, reach, areas, behind, _near_area(scene, xy), occluded)
+
+
+def _near_area(scene: Scene, xy_m: Array) -> Array:
+    if scene.area_m is None:
+        return np.ones(len(xy_m), bool)
+    return shapely.contains_xy(shapely.Polygon(scene.area_m).buffer(AREA_MARGIN_M), xy_m[:, 0], xy_m[:, 1])
 
 
 def _feet(camera: Camera) -> Array:
