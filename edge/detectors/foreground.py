@@ -8,6 +8,7 @@ import numpy as np
 
 from edge.detectors.background import Background
 from edge.detectors.vehicles import find_vehicles
+from edge.errors import InputError
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.pom import UNSURE, OccupancyMap
 from trackers.ground.scene import Scene
@@ -36,6 +37,11 @@ class ForegroundDetector:
         self._size = round(width * shrink), round(height * shrink)
         self._scale = np.tile(np.divide(self._size, (width, height)), 2)  # calibration pixels to working pixels
         self._map = OccupancyMap(scene, self._size)
+        if not self._map.silhouettes.in_area.any():
+            raise InputError(
+                "by this calibration, people are too small or too large in the picture for the foreground detector: "
+                "check that ground positions are in metres and that the area is in view"
+            )
         grid = np.stack(np.meshgrid(np.arange(self._size[0] + 1), np.arange(self._size[1] + 1)), -1)
         self._pixels_per_metre = np.nan_to_num(scene.camera.scaled(self._size).pixels_per_metre(grid))
         self._background: Background | None = None

@@ -4,6 +4,7 @@ import pytest
 
 from edge.config import load_site
 from edge.detectors.foreground import KEEP_ONLY, ForegroundDetector
+from edge.errors import InputError
 from trackers.arrays import TRACK
 from trackers.ground.camera import Camera
 from trackers.ground.scene import Scene
@@ -200,6 +201,12 @@ def test_a_blackout_or_a_flash_is_not_looked_at_and_not_learned(level, until_s):
             assert not len(found.looked_ltrb), t
         elif t > 6:
             assert places(found) == at(0), t
+
+
+def test_a_calibration_in_which_nobody_could_be_seen_is_refused():
+    centimetres = Camera(CAMERA.matrix * (1, 1, 1, 100), CAMERA.image_size)
+    with pytest.raises(InputError, match="in metres"):
+        ForegroundDetector(Scene(centimetres))
 
 
 def test_warming_changes_nothing():
