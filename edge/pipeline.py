@@ -56,7 +56,8 @@ class Pipeline:
         self._charge("detect")
         tracks = self.tracker.update(detections, frame.image)
         self._charge("track")
-        events = self.rules.update(frame.t_s, tracks, frozenset(faults))
+        faults = frozenset([*faults, "cannot_see"] if detections.blind else faults)
+        events = self.rules.update(frame.t_s, tracks, faults, detections.vehicles_ltrb)
         self._charge("rules")
         return Result(frame, detections, tracks, events)
 

@@ -19,14 +19,15 @@ class Detections:
     scores: Array  # (N,), 0 to 1
     looked_ltrb: Array = field(default_factory=lambda: EVERYWHERE)  # (K, 4)
     vehicles_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))  # (M, 4), as occluders
+    blind: bool = False  # the detector could not have looked, so the unit must not be trusted
 
     @classmethod
     def nobody(cls) -> "Detections":
         return cls(np.empty((0, 4)), np.empty(0))
 
     @classmethod
-    def not_looked(cls) -> "Detections":
-        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)))
+    def not_looked(cls, blind: bool = False) -> "Detections":
+        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)), blind=blind)
 
 
 # Tracks are an array of these records, one for each person or candidate.

@@ -26,3 +26,10 @@ class OccluderConfig(Section):
         if self.height is None:
             return Outline(np.array(self.outline), np.array(self.foot))
         return Block(np.array(self.footprint), self.height)
+
+
+class Ignored(Section):
+    """A part of the picture with something in it that looks like a person: a poster, a mannequin."""
+
+    name: Name | None = None
+    outline: Polygon

@@ -11,7 +11,7 @@ from edge.config.camera import CameraConfig
 from edge.config.detector import DetectorConfig
 from edge.config.geometry import Polygon
 from edge.config.mqtt import MqttConfig
-from edge.config.occluders import OccluderConfig
+from edge.config.occluders import Ignored, OccluderConfig
 from edge.config.places import Crossing, Line, Zone
 from trackers.ground.scene import Scene
 
@@ -24,6 +24,7 @@ class Site(Section):
     calibration: Calibration
     area: Polygon | None = None
     occluders: tuple[OccluderConfig, ...] = Field(default=(), max_length=MAX_PLACES)
+    ignore: tuple[Ignored, ...] = Field(default=(), max_length=MAX_PLACES)
     crossings: tuple[Crossing, ...] = Field(default=(), max_length=MAX_PLACES)
     zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_PLACES)
     lines: tuple[Line, ...] = Field(default=(), max_length=MAX_PLACES)
@@ -33,7 +34,8 @@ class Site(Section):
     @cached_property
     def ground(self) -> Scene:
         area_m = None if self.area is None else np.array(self.area)
-        return Scene(self.calibration.camera, area_m, tuple(occluder.build() for occluder in self.occluders))
+        occluders = tuple(occluder.build() for occluder in self.occluders)
+        return Scene(self.calibration.camera, area_m, occluders, tuple(np.array(each.outline) for each in self.ignore))
 
     @model_validator(mode="after")
     def _names_are_unique(self) -> "Site":

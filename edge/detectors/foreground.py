@@ -66,6 +66,7 @@ class ForegroundDetector:
             self._understood_s = t_s
         elif self._background is None:
             self._background, self._understood_s = Background(small), t_s
+            return Detections.not_looked()
         elif self._background.subtract(small, dt_s):
             self._understood_s = t_s
             detections = self._explain(self._background, expected)
@@ -74,7 +75,7 @@ class ForegroundDetector:
         elif t_s - self._understood_s >= RELEARN_S:
             self._background.restart(self._held)
             self._understood_s = t_s
-        return Detections.not_looked()
+        return Detections.not_looked(blind=True)
 
     def _explain(self, background: Background, expected: Array) -> Detections:
         tracks = expected[(expected["id"] > 0) & np.isfinite(expected["box_ltrb"]).all(1)]

@@ -16,7 +16,9 @@ class Rules:
         self._t_s = 0.0
         self._fault_since_s: float | None = None
 
-    def update(self, t_s: float, tracks: Array, faults: frozenset[str]) -> list[Event]:
+    def update(
+        self, t_s: float, tracks: Array, faults: frozenset[str], vehicles_ltrb: Array | None = None
+    ) -> list[Event]:
         """People are followed through a fault too, so that the state is right the moment it clears."""
         # A frame can be captured just before the moment at which it was given up for missing.
         t_s = self._t_s = max(float(t_s), self._t_s)

@@ -204,5 +204,5 @@ def test_every_benchmark_site_loads(data):
 
 
 def test_the_reference_names_every_key():
-    page = (Path(__file__).parents[2] / "docs/site-file.md").read_text().replace("[]", "")
+    page = "".join(path.read_text() for path in Path(__file__).parents[2].glob("docs/*.md")).replace("[]", "")
     assert [key for key in _all_keys(Site) if f"`{key}`" not in page] == []

@@ -109,3 +109,11 @@ def test_another_resolution_gives_the_same_ground(data, tmp_path):
         places.append(last[last[:, 2].argsort(), 7:9])
     assert len(places[0]) == 3
     np.testing.assert_allclose(*places, atol=0.5)
+
+
+def test_a_black_picture_is_a_fault_and_not_an_empty_street(tmp_path):
+    video = write_video(tmp_path / "v.avi", [np.zeros((360, 640, 3), np.uint8)] * 21)
+    kerbwatch(
+        "replay", write_site(tmp_path, detector={"model": "foreground"}), "--video", video, "--events", tmp_path / "e"
+    )
+    assert [json.loads(line)["type"] for line in (tmp_path / "e").read_text().splitlines()] == ["fault"]

@@ -16,6 +16,7 @@ class Scene:
     camera: Camera
     area_m: Array | None = None  # the polygon in which people are tracked; None is all visible ground
     occluders: tuple[Occluder, ...] = ()
+    ignored_px: tuple[Array, ...] = ()  # outlines within which a box starts no track
 
     def in_area(self, xy_m: ArrayLike) -> Array:
         xy = np.asarray(xy_m)
