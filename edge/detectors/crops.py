@@ -18,6 +18,8 @@ Network = Callable[[Array], Array]
 
 
 class CropDetector:
+    backend = "onnxruntime-cpu"
+
     def __init__(self, scene: Scene, network: Network) -> None:
         self._scene, self._size_px = scene, scene.camera.image_size
         self._network = network

@@ -31,6 +31,8 @@ KEEP_ONLY = 0.5  # the highest score that starts no track
 
 
 class ForegroundDetector:
+    backend = "foreground"
+
     def __init__(self, scene: Scene) -> None:
         width, height = scene.camera.image_size
         shrink = min(1.0, math.sqrt(WORKING_PIXELS / (width * height)))
