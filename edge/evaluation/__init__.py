@@ -1,0 +1,1 @@
+"""The `kerbwatch eval` commands."""
