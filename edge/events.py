@@ -8,6 +8,7 @@ from typing import Any
 SCHEMA = 1
 
 Event = dict[str, Any]  # `type`, `t`, and the fields of that type
+State = dict[str, Any]  # the payload of one retained topic
 
 
 def new_event(kind: str, t_s: float, **fields: Any) -> Event:

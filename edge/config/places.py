@@ -39,6 +39,8 @@ class Crossing(Section):
 class Zone(Section):
     name: Name
     polygon: Polygon
+    dwell_s: float = Field(default=30.0, gt=0)
+    linger: bool = False  # people stand here for reasons of their own, as at a bus stop
 
 
 class Line(Section):

@@ -10,6 +10,7 @@ from edge.config.calibration import Calibration
 from edge.config.camera import CameraConfig
 from edge.config.detector import DetectorConfig
 from edge.config.geometry import Polygon
+from edge.config.intent import IntentConfig, SignalConfig
 from edge.config.mqtt import MqttConfig
 from edge.config.occluders import Ignored, OccluderConfig
 from edge.config.places import Crossing, Line, Zone
@@ -28,14 +29,17 @@ class Site(Section):
     crossings: tuple[Crossing, ...] = Field(default=(), max_length=MAX_PLACES)
     zones: tuple[Zone, ...] = Field(default=(), max_length=MAX_PLACES)
     lines: tuple[Line, ...] = Field(default=(), max_length=MAX_PLACES)
+    intent: IntentConfig = Field(default_factory=IntentConfig)
+    signal: SignalConfig = Field(default_factory=SignalConfig)
     detector: DetectorConfig = Field(default_factory=DetectorConfig)
     mqtt: MqttConfig = Field(default_factory=MqttConfig)
 
     @cached_property
     def ground(self) -> Scene:
         area_m = None if self.area is None else np.array(self.area)
-        occluders = tuple(occluder.build() for occluder in self.occluders)
-        return Scene(self.calibration.camera, area_m, occluders, tuple(np.array(each.outline) for each in self.ignore))
+        occluders = tuple(self.calibration.straighten_occluder(occluder.build()) for occluder in self.occluders)
+        ignored_px = tuple(self.calibration.straighten_outline(each.outline) for each in self.ignore)
+        return Scene(self.calibration.camera, area_m, occluders, ignored_px)
 
     @model_validator(mode="after")
     def _names_are_unique(self) -> "Site":
@@ -49,7 +53,8 @@ class Site(Section):
     @model_validator(mode="after")
     def _occluders_stand_on_ground(self) -> "Site":
         for index, occluder in enumerate(self.occluders):
-            if occluder.foot is not None and np.isnan(self.calibration.camera.to_ground(occluder.foot)).any():
+            foot_px = None if occluder.foot is None else self.calibration.straighten(occluder.foot)
+            if foot_px is not None and np.isnan(self.calibration.camera.to_ground(foot_px)).any():
                 message = "is at or above the horizon: give the pixel where the occluder meets the ground"
                 raise Fault(message, "occluders", index, "foot")
         return self

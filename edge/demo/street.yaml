@@ -27,7 +27,7 @@ crossings:
     kerbs: [[[0, 0], [4, 0]], [[0, 7], [4, 7]]]
 
 zones:
-  - {name: bus-stop, polygon: [[7, 7.1], [13, 7.1], [13, 8.5], [7, 8.5]]}
+  - {name: bus-stop, polygon: [[7, 7.1], [13, 7.1], [13, 8.5], [7, 8.5]], linger: true}
 
 detector:
   model: foreground

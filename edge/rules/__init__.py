@@ -1,20 +1,32 @@
-"""Tracks in; events and each crossing's state out."""
+"""Tracks in; events, and the state of each crossing, zone and line, out."""
+
+from typing import Any
+
+import numpy as np
 
 from edge.config import Site
-from edge.events import Event, new_event
-from edge.rules.crossing import FAULT_STATE, CrossingRule, State
-from edge.rules.geometry import Layout
+from edge.events import Event, State
+from edge.rules.crossing import NO_FAULT, CrossingRule
+from edge.rules.faults import FaultLog
+from edge.rules.goals import REACH_M
+from edge.rules.intent import IntentModel
+from edge.rules.people import Person, confirmed
+from edge.rules.zones import LineRule, ZoneRule
 from trackers.arrays import Array
 
 STARTING, STOPPED = frozenset({"starting"}), frozenset({"stopped"})
+NO_VEHICLES = np.empty((0, 4))
 
 
 class Rules:
     def __init__(self, site: Site) -> None:
-        self._crossings = [CrossingRule(each.name, Layout(each.polygon, each.kerbs)) for each in site.crossings]
         self.faults = STARTING  # why the unit cannot be trusted; empty when it can
+        self._log = FaultLog()
         self._t_s = 0.0
-        self._fault_since_s: float | None = None
+        self._someone_s: float | None = None  # when anyone was last seen
+        self._crossings: dict[str, CrossingRule] = {}
+        self._counters: dict[str, ZoneRule | LineRule] = {}  # by topic
+        self._build(site)
 
     def update(
         self, t_s: float, tracks: Array, faults: frozenset[str], vehicles_ltrb: Array | None = None
@@ -22,26 +34,109 @@ class Rules:
         """People are followed through a fault too, so that the state is right the moment it clears."""
         # A frame can be captured just before the moment at which it was given up for missing.
         t_s = self._t_s = max(float(t_s), self._t_s)
-        events = self._note_faults(t_s, faults)
-        for crossing in self._crossings:
-            events += crossing.update(t_s, tracks, "fault" if faults else "lost")
+        self.faults, lost_reason = faults, "fault" if faults else "lost"
+        events = self._log.note(t_s, faults)
+        rows = confirmed(tracks)
+        people = self._people = list(map(Person._make, rows.tolist()))
+        if self._someone_s is None or not all(person.hidden for person in people):
+            self._someone_s = t_s
+
+        vehicles = NO_VEHICLES if vehicles_ltrb is None else np.ascontiguousarray(vehicles_ltrb, np.float64)
+        self._estimates = self._model.update(t_s, rows, [person.track for person in people], not faults).tolist()
+        self._places = [crossing.layout.locate(rows).tolist() for crossing in self._crossings.values()]
+        nearest_kerb_m = [min([abs(place[2]) for place in own]) for own in zip(*self._places)]
+        for crossing, places, estimates in zip(self._crossings.values(), self._places, self._estimates):
+            if vehicles_ltrb is not None or not faults:  # with no frame, a bus stays where it was
+                events += crossing.watch(t_s, vehicles)
+            events += crossing.update(t_s, people, places, estimates, nearest_kerb_m, lost_reason)
+        for counter in self._counters.values():
+            events += counter.update(t_s, rows, people, lost_reason)
         return events
 
     def states(self) -> dict[str, State]:
         """What is true now, by topic."""
-        return {f"crossing/{each.name}": dict(FAULT_STATE) if self.faults else each.state() for each in self._crossings}
+        trusted = not self.faults
+        states = {f"crossing/{name}": crossing.state(trusted) for name, crossing in self._crossings.items()}
+        return states | {topic: counter.state(trusted) for topic, counter in self._counters.items()}
+
+    @property
+    def crossing_faults(self) -> dict[str, str]:
+        """Each crossing that has a fault of its own, and the cause."""
+        return {name: fault for name, crossing in self._crossings.items() for fault in crossing.fault.faults}
+
+    @property
+    def alarms(self) -> list[dict[str, str]]:
+        """What a technician should look at. An alarm changes no call."""
+        limits = self._site.signal
+        alarms = [
+            {"alarm": "endless_call", "crossing": name}
+            for name, crossing in self._crossings.items()
+            if crossing.oldest_call_s() >= limits.endless_call_s
+        ]
+        if self._someone_s is not None and self._t_s - self._someone_s >= limits.nobody_seen_s:
+            alarms.append({"alarm": "nobody_seen"})
+        return alarms
+
+    def intents(self) -> list[dict[str, Any]]:
+        """The model's opinion of everyone near a crossing. For those who wait there, it is certain."""
+        intents = []
+        for (name, crossing), places, estimates in zip(self._crossings.items(), self._places, self._estimates):
+            for person, place, (probability, eta_s, _) in zip(self._people, places, estimates):
+                if abs(place[2]) <= REACH_M:
+                    probability, eta_s = (1.0, 0.0) if crossing.waits(person.track) else (probability, eta_s)
+                    chance = round(probability, 2)
+                    eta = round(eta_s, 1) if chance else None
+                    intents.append({"track": int(person.track), "crossing": name, "probability": chance, "eta_s": eta})
+        return intents
+
+    def set_phase(self, crossing: str, phase: str | None) -> None:
+        """`walk`, `clearance`, `traffic`, or None when it is unknown."""
+        if crossing in self._crossings:  # a message can outlive a reload
+            self._crossings[crossing].set_phase(phase)
+
+    def learned(self) -> dict[str, Any]:
+        return self._model.learned()
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._model.restore(state)
+
+    def reconfigure(self, site: Site, t_s: float) -> list[Event]:
+        """Places that did not change keep their calls, visits, counts and learning. The others end what is open."""
+        t_s = self._t_s = max(float(t_s), self._t_s)
+        crossings, counters, learned = self._crossings, self._counters, self.learned()
+        if site.calibration.model_dump() != self._site.calibration.model_dump():  # every position now means another
+            self._crossings, self._counters = {}, {}
+        self._build(site)
+        self.restore(learned)
+        events = []
+        for name, crossing in crossings.items():
+            if self._crossings.get(name) is not crossing:
+                events += crossing.finish(t_s, "reconfigured") + crossing.fault.note(t_s, NO_FAULT)
+        for topic, counter in counters.items():
+            if self._counters.get(topic) is not counter:
+                events += counter.finish(t_s, "reconfigured")
+        return events
 
     def finish(self, t_s: float) -> list[Event]:
         """End all that is open. From here on, nobody is watching, so every crossing reads as a fault."""
-        self.faults = STOPPED
-        return [event for crossing in self._crossings for event in crossing.finish(max(t_s, self._t_s))]
+        self.faults, t_s = STOPPED, max(t_s, self._t_s)
+        rules: list[CrossingRule | ZoneRule | LineRule] = [*self._crossings.values(), *self._counters.values()]
+        return [event for rule in rules for event in rule.finish(t_s, "shutdown")]
 
-    def _note_faults(self, t_s: float, faults: frozenset[str]) -> list[Event]:
-        self.faults = faults
-        if faults and self._fault_since_s is None:
-            self._fault_since_s = t_s
-            return [new_event("fault", t_s, faults=sorted(faults))]
-        if not faults and self._fault_since_s is not None:
-            duration_s, self._fault_since_s = t_s - self._fault_since_s, None
-            return [new_event("recovered", t_s, duration_s=round(duration_s, 1))]
-        return []
+    def _build(self, site: Site) -> None:
+        running = self.faults is not STARTING
+        self._site, self._model = site, IntentModel(site)
+        right_handed = bool(np.linalg.det(site.ground.camera.homography) < 0)  # a picture's own axes are left-handed
+        self._crossings = _keep(self._crossings, {each.name: CrossingRule(each, running) for each in site.crossings})
+        counters: dict[str, ZoneRule | LineRule] = {f"zone/{zone.name}": ZoneRule(zone) for zone in site.zones}
+        counters |= {f"line/{line.name}": LineRule(line, right_handed) for line in site.lines}
+        self._counters = _keep(self._counters, counters)
+        for crossing in self._crossings.values():
+            crossing.attach(site, self._model)
+        self._people: list[Person] = []
+        self._places: list[list[list[float]]] = []
+        self._estimates: list[list[list[float]]] = []
+
+
+def _keep(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return {key: old[key] if key in old and old[key].place == rule.place else rule for key, rule in new.items()}

@@ -1,82 +1,141 @@
 """Everyone at one crossing, and what its signal should be told."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
 
-import numpy as np
-
-from edge.events import Event
+from edge.config import Site
+from edge.config.places import Crossing
+from edge.events import Event, State
+from edge.rules.faults import FaultLog
 from edge.rules.geometry import Layout, Place
-from edge.rules.intent import estimate_intent
-from edge.rules.visit import KEEP_PROBABILITY, RANGE_M, Visit
-from trackers.arrays import TRACK, Array
+from edge.rules.intent import IntentModel
+from edge.rules.people import LOST_HOLD_S, Held, Person, Roster
+from edge.rules.sight import SETTLE_S, Sight
+from edge.rules.visit import KEEP_MARGIN_M, KEEP_PROBABILITY, SIDE_MARGIN_M, WAIT_DEPTH_M, Setting, Visit
+from trackers.arrays import Array
 
-State = dict[str, Any]
+FAULT_STATE: State = {
+    "call": True,
+    "reason": "fault",
+    **dict.fromkeys(("waiting", "longest_wait_s", "on_crossing", "clear_in_s")),
+}
 
-FAULT_STATE: State = {"call": True, "reason": "fault", "waiting": None, "on_crossing": None, "clear_in_s": None}
+KERB_HIDDEN, NO_FAULT = frozenset({"kerb_hidden"}), frozenset[str]()
 
-LOST_HOLD_S = 2.5  # long enough for the same person to call again under a new id
-LOST_CROSSING_HOLD_S = 15.0  # the most that someone lost on the crossing is given to get across
+RANGE_M = WAIT_DEPTH_M + KEEP_MARGIN_M  # further from a kerb, someone who is not heading for it is forgotten
+LOST_CROSSING_HOLD_S = 30.0  # the most that someone lost on the crossing is given to get across
+BEHIND_VEHICLE_HOLD_S = 300.0
 CLEAR_STEP_S = 0.5
+LONGEST_WALK_S = 60.0  # a walk phase that goes on for longer may be a dead controller's last word
+LATE_START_S = 1.5  # it takes this long to be seen to have stepped off
 
 
 class CrossingRule:
-    def __init__(self, name: str, layout: Layout) -> None:
-        self.name, self._layout = name, layout
-        self._visits: dict[int, Visit] = {}
+    def __init__(self, crossing: Crossing, mid_run: bool) -> None:
+        """A crossing drawn in mid-run knows nothing of who waits there, so it starts as a fault."""
+        self._settling = Held() if mid_run else None
+        self.place = crossing
+        self.layout = Layout(crossing.polygon, crossing.kerbs)
+        self.fault = FaultLog(crossing=crossing.name)
+        self._setting = Setting(crossing.name, self.layout.length_m)
+        self._visits: Roster[Visit] = Roster()
+        self._sight = Sight()
         self._t_s = 0.0
-        self._measure(np.empty(0, TRACK))  # compiles the kernels now, not when the first person comes
+        self._phase: str | None = None
+        self._walk_began_s = self._walk_ended_s = -math.inf
 
-    def update(self, t_s: float, tracks: Array, lost_reason: str) -> list[Event]:
-        self._t_s = t_s
+    def attach(self, site: Site, model: IntentModel) -> None:
+        """Take up all that can change while the crossing itself stays as it is."""
+        self._model, self._hidden_kerb_s = model, site.signal.hidden_kerb_s
+        self._setting.threshold = site.intent.threshold
+        self._sight.aim(site.ground.camera, self.layout, len(self.place.kerbs))
+
+    def set_phase(self, phase: str | None) -> None:
+        if phase == "walk" and self._phase != "walk":
+            self._walk_began_s = self._t_s
+        elif phase != "walk" and self._phase == "walk":
+            self._walk_ended_s = self._t_s
+        self._phase = phase
+
+    def watch(self, t_s: float, vehicles_ltrb: Array) -> list[Event]:
+        hidden = self._sight.hidden_s(t_s, vehicles_ltrb) >= self._hidden_kerb_s
+        return self.fault.note(t_s, KERB_HIDDEN if hidden else NO_FAULT)
+
+    def update(
+        self,
+        t_s: float,
+        people: list[Person],
+        places: list[list[float]],
+        estimates: list[list[float]],
+        nearest_kerb_m: list[float],
+        lost_reason: str,
+    ) -> list[Event]:
+        self._t_s, visits = t_s, self._visits
+        if self._settling and self._settling(True, t_s, SETTLE_S):
+            self._settling = None
+        walk = self._phase == "walk" or t_s - self._walk_ended_s <= LATE_START_S
+        self._setting.against_signal = None if self._phase is None else not walk
         events: list[Event] = []
-        if len(tracks):
-            for track, hidden, row, (probability, eta_s) in self._measure(tracks):
-                if track == 0:
-                    continue
-                place, visit = Place._make(row), self._visits.get(track)
-                if place.inside_m < -RANGE_M and probability < KEEP_PROBABILITY and not (visit and visit.active):
-                    self._visits.pop(track, None)
-                    continue
-                if visit is None:
-                    visit = self._visits[track] = Visit(self.name, track, t_s, place)
-                events += visit.update(t_s, place, probability, eta_s, hidden)
-        for track in [track for track, visit in self._visits.items() if visit.t_s < t_s and _expired(visit, t_s)]:
-            events += self._visits.pop(track).end(t_s, lost_reason)
+        for person, row, estimate, nearest_m in zip(people, places, estimates, nearest_kerb_m):
+            visit = visits.get(person.track)
+            far = row[0] < -SIDE_MARGIN_M and abs(row[2]) > RANGE_M and estimate[0] < KEEP_PROBABILITY
+            if far and not (visit and (visit.calling or visit.on_crossing)):
+                visits.pop(person.track, None)
+                continue
+            place = Place._make(row)
+            if visit is None:
+                visit = visits.adopt(person, people) or Visit(self._setting, t_s, person, place)
+                visits[person.track] = visit
+            events += visit.update(t_s, person, place, estimate, nearest_m)
+            if visit.arrived:
+                visit.arrived = False
+                self._model.arrived(person.track, self.place.name, int(place.kerb))
+        for track in [track for track, visit in visits.items() if visit.t_s < t_s and self._given_up(visit)]:
+            events += visits.pop(track).end(t_s, lost_reason)
         return events
 
-    def finish(self, t_s: float) -> list[Event]:
-        visits, self._visits = self._visits, {}
-        return [event for visit in visits.values() for event in visit.end(t_s, "shutdown")]
+    def finish(self, t_s: float, reason: str) -> list[Event]:
+        visits, self._visits = self._visits, Roster()
+        return [event for visit in visits.values() for event in visit.end(t_s, reason)]
 
-    def state(self) -> State:
-        visits = self._visits.values()
-        call = any(visit.calling for visit in visits)
-        waiting = self._count([visit for visit in visits if visit.waiting])
-        crossing = [visit for visit in visits if visit.on_crossing]
-        clear_s = max([0.0] + [visit.place.clear_s - (self._t_s - visit.t_s) for visit in crossing])
-        if crossing:
-            clear_s = max(clear_s, CLEAR_STEP_S)
+    def waits(self, track: float) -> bool:
+        return track in self._visits and self._visits[track].waiting_since_s is not None
+
+    def oldest_call_s(self) -> float:
+        return max([self._t_s - visit.called_s for visit in self._visits.values() if visit.calling], default=0.0)
+
+    def state(self, trusted: bool) -> State:
+        if not trusted or self.fault.faults or self._settling:
+            return dict(FAULT_STATE)
+        t_s, call, first_s, clear_s = self._t_s, False, self._t_s, 0.0
+        waiting, crossing = [], []
+        for visit in self._visits.values():
+            call |= visit.calling
+            if visit.on_crossing or visit.stepping_on:
+                crossing.append(visit)
+                # The time stands still for someone hidden, who may have stopped, and runs on for someone gone.
+                clear_s = max(clear_s, visit.clear_s - (t_s - visit.t_s), CLEAR_STEP_S)
+            if visit.waiting_since_s is not None:
+                waiting.append(visit)
+                first_s = min(first_s, visit.waiting_since_s)
+        call &= not (self._phase == "walk" and t_s - self._walk_began_s <= LONGEST_WALK_S)
         return {
             "call": call,
-            "reason": "waiting" if waiting else "intent" if call else "none",
-            "waiting": waiting,
-            "on_crossing": self._count(crossing),
+            "reason": "none" if not call else "waiting" if waiting else "intent",
+            "waiting": Roster.headcount(waiting, t_s),
+            "longest_wait_s": int(t_s - first_s),
+            "on_crossing": Roster.headcount(crossing, t_s),
             "clear_in_s": math.ceil(clear_s / CLEAR_STEP_S) * CLEAR_STEP_S if math.isfinite(clear_s) else None,
         }
 
-    def _measure(self, tracks: Array) -> Iterable[tuple[int, bool, list[float], list[float]]]:
-        places, estimates = self._layout.locate(tracks), estimate_intent(tracks, self._layout.segments)
-        return zip(tracks["id"].tolist(), tracks["hidden"].tolist(), places.tolist(), estimates.tolist())
-
-    def _count(self, visits: list[Visit]) -> int:
-        """The lost keep a count above zero but do not add to it: they may be here again under a new id."""
-        return sum(visit.t_s == self._t_s for visit in visits) or min(len(visits), 1)
-
-
-def _expired(visit: Visit, t_s: float) -> bool:
-    hold_s = LOST_HOLD_S
-    if visit.on_crossing and math.isfinite(visit.place.clear_s):
-        hold_s = min(max(visit.place.clear_s, LOST_HOLD_S), LOST_CROSSING_HOLD_S)
-    return t_s - visit.t_s > hold_s
+    def _given_up(self, visit: Visit) -> bool:
+        """Whether to stop holding the crossing for someone whose track has ended."""
+        if self._t_s - visit.t_s <= LOST_HOLD_S:
+            return False
+        unseen_s = self._t_s - visit.seen_s
+        if visit.on_crossing and unseen_s <= min(visit.clear_s + LOST_HOLD_S, LOST_CROSSING_HOLD_S):
+            return False
+        held = (visit.calling or visit.on_crossing) and unseen_s <= BEHIND_VEHICLE_HOLD_S
+        if held and self._sight.hides(visit.seen.x_m, visit.seen.y_m):
+            visit.t_s = self._t_s - LOST_HOLD_S / 3  # leaves them time to be found when it drives off
+            return False
+        return True

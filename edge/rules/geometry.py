@@ -1,4 +1,4 @@
-"""Where people are, and how they move, relative to one crossing."""
+"""Where people are, and how they move, relative to a place."""
 
 import math
 from collections.abc import Sequence
@@ -9,10 +9,9 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from edge.rules.people import VX, VY, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
-
-MIN_PROGRESS_MPS = 0.2  # below this, nobody can say when a person will be across
 
 # A straight piece of a kerb. Its normal points into the road; `first` and `last` mark the ends of the kerb.
 SEGMENT = np.dtype(
@@ -32,16 +31,13 @@ SEGMENT = np.dtype(
 class Place(NamedTuple):
     """One row of `Layout.locate`. The kerb meant is the nearest."""
 
-    x_m: float
-    y_m: float
     inside_m: float  # distance to the crossing's outline; negative outside it
     kerb: float  # its index
     behind_m: float  # distance to the kerb: positive on the pavement, negative in the road
     aside_m: float  # how far past either end of the kerb
-    speed_mps: float
     inward_mps: float  # across the kerb, into the road
-    across: float  # 0 at one end of the crossing and 1 at the other
-    clear_s: float  # a cautious time to the end ahead; infinite for someone who makes no progress
+    along_m: float  # from the crossing's first end towards its other
+    progress_mps: float  # in that direction
 
 
 COLUMNS = len(Place._fields)
@@ -58,11 +54,21 @@ class Layout:
         axis = np.subtract(shapely.Polygon(self._polygon_m).centroid.coords[0], foot.coords[0])
         self._axis = axis / np.hypot(*axis) if axis.any() else self.segments["normal"][0].copy()
         along_m = self._polygon_m @ self._axis
-        self._ends_m = float(along_m.min()), float(along_m.max())
+        self._start_m, self.length_m = float(along_m.min()), float(np.ptp(along_m))
 
-    def locate(self, tracks: Array) -> Array:
-        """A row for each track, with the columns of `Place`."""
-        return _locate(tracks, self._polygon_m, self.segments, self._axis, *self._ends_m)
+    def locate(self, rows: Array) -> Array:
+        """A row for each person, with the columns of `Place`."""
+        return _locate(rows, self._polygon_m, self.segments, self._axis, self._start_m)
+
+    def waiting_places(self, kerb: int, back_m: float, most: int) -> tuple[Array, Array]:
+        """Points spread evenly along a kerb and set back from it, and the way into the road at each."""
+        segments = self.segments[self.segments["kerb"] == kerb]
+        ends_m = np.cumsum(segments["length_m"])
+        along_m = (np.arange(most) + 0.5) / most * ends_m[-1]
+        index = np.searchsorted(ends_m, along_m)
+        own = segments[index]
+        on_kerb = own["start_m"] + own["tangent"] * (along_m - ends_m[index] + own["length_m"])[:, None]
+        return on_kerb - back_m * own["normal"], own["normal"]
 
     def _split(self, index: int, kerb: Array) -> list[tuple[object, ...]]:
         pieces = [(start, end) for start, end in pairwise(kerb) if (start != end).any()]
@@ -79,24 +85,43 @@ class Layout:
 
 
 @kernel
-def _inside_m(polygon: Array, x: float, y: float) -> float:
-    nearest, inside = np.inf, False
-    for i in range(len(polygon)):
-        px, py = x - polygon[i, 0], y - polygon[i, 1]
-        ex, ey = polygon[i - 1, 0] - polygon[i, 0], polygon[i - 1, 1] - polygon[i, 1]
-        share = min(max((px * ex + py * ey) / max(ex * ex + ey * ey, 1e-12), 0.0), 1.0)
-        nearest = min(nearest, (px - share * ex) ** 2 + (py - share * ey) ** 2)
-        if (polygon[i, 1] > y) != (polygon[i - 1, 1] > y) and px < ex * py / ey:
-            inside = not inside
-    return math.sqrt(nearest) if inside else -math.sqrt(nearest)
+def depths_m(polygon: Array, rows: Array) -> Array:
+    """How far inside a polygon each person is; negative outside it."""
+    return np.array([_inside_m(polygon, row[X], row[Y]) for row in rows])
 
 
 @kernel
-def _locate(tracks: Array, polygon: Array, segments: Array, axis: Array, near_m: float, far_m: float) -> Array:
-    places = np.empty((len(tracks), COLUMNS))
-    for i in range(len(tracks)):
-        x, y = tracks[i]["xy_m"][0], tracks[i]["xy_m"][1]
-        vx, vy = tracks[i]["velocity_mps"][0], tracks[i]["velocity_mps"][1]
+def distances_m(polyline: Array, rows: Array) -> Array:
+    return np.array([_distance_m(polyline, 1, row[X], row[Y]) for row in rows])
+
+
+@kernel
+def _distance_m(points: Array, first: int, x: float, y: float) -> float:
+    """To a polyline. With `first` at 0, the edge that closes it counts too."""
+    nearest = np.inf
+    for i in range(first, len(points)):
+        px, py = x - points[i, 0], y - points[i, 1]
+        ex, ey = points[i - 1, 0] - points[i, 0], points[i - 1, 1] - points[i, 1]
+        share = min(max((px * ex + py * ey) / max(ex * ex + ey * ey, 1e-12), 0.0), 1.0)
+        nearest = min(nearest, (px - share * ex) ** 2 + (py - share * ey) ** 2)
+    return math.sqrt(nearest)
+
+
+@kernel
+def _inside_m(polygon: Array, x: float, y: float) -> float:
+    side = -1.0
+    for i in range(len(polygon)):
+        ex, ey = polygon[i - 1, 0] - polygon[i, 0], polygon[i - 1, 1] - polygon[i, 1]
+        if (polygon[i, 1] > y) != (polygon[i - 1, 1] > y) and x - polygon[i, 0] < ex * (y - polygon[i, 1]) / ey:
+            side = -side
+    return side * _distance_m(polygon, 0, x, y)
+
+
+@kernel
+def _locate(rows: Array, polygon: Array, segments: Array, axis: Array, start_m: float) -> Array:
+    places = np.empty((len(rows), COLUMNS))
+    for i in range(len(rows)):
+        x, y, vx, vy = rows[i, X], rows[i, Y], rows[i, VX], rows[i, VY]
         kerb, behind, aside, inward = 0.0, np.inf, 0.0, 0.0
         for segment in segments:
             px, py = x - segment["start_m"][0], y - segment["start_m"][1]
@@ -108,16 +133,7 @@ def _locate(tracks: Array, polygon: Array, segments: Array, axis: Array, near_m:
                 kerb, behind = float(segment["kerb"]), math.copysign(distance, back)
                 aside = past if (segment["first"] if along < 0 else segment["last"]) else 0.0
                 inward = vx * segment["normal"][0] + vy * segment["normal"][1]
-
-        position, progress = x * axis[0] + y * axis[1], vx * axis[0] + vy * axis[1]
-        c = tracks[i]["covariance"]
-        variance = c[2, 2] * axis[0] ** 2 + 2 * c[2, 3] * axis[0] * axis[1] + c[3, 3] * axis[1] ** 2
-        cautious = abs(progress) - math.sqrt(max(variance, 0.0))
-        remaining = max(far_m - position if progress > 0 else position - near_m, 0.0)
-
-        places[i, 0], places[i, 1], places[i, 2] = x, y, _inside_m(polygon, x, y)
-        places[i, 3], places[i, 4], places[i, 5] = kerb, behind, aside
-        places[i, 6], places[i, 7] = math.sqrt(vx * vx + vy * vy), inward
-        places[i, 8] = (position - near_m) / (far_m - near_m)
-        places[i, 9] = remaining / cautious if cautious > MIN_PROGRESS_MPS else np.inf
+        place = places[i]
+        place[0], place[1], place[2], place[3], place[4] = _inside_m(polygon, x, y), kerb, behind, aside, inward
+        place[5], place[6] = x * axis[0] + y * axis[1] - start_m, vx * axis[0] + vy * axis[1]
     return places

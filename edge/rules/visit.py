@@ -4,136 +4,173 @@ Each step forward and back has its own threshold and delay, so that noise cannot
 is only an estimate: it may place a call or put them on the crossing, but only a sighting takes either away.
 """
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
-from edge.events import Event, new_event
+from edge.events import Event
 from edge.rules.geometry import Place
+from edge.rules.people import Held, Person, Presence
 
-CALL_PROBABILITY, CALL_AFTER_S = 0.6, 0.2
+CALL_AFTER_S = 0.2
 KEEP_PROBABILITY, CANCEL_AFTER_S = 0.15, 1.5
 
 WAIT_DEPTH_M, WAIT_ASIDE_M = 2.0, 1.25  # the waiting area: behind the kerb, and past its ends
+EDGE_M = 1.0  # this near to the kerb and between its ends, standing is waiting whatever else is there
+RIVAL_M = 0.5  # someone this much nearer to another crossing's kerb waits for that one
 GUTTER_M = 1.0  # someone who stands this far into the road is still waiting, or was measured badly
 KEEP_MARGIN_M = 0.75  # added to the waiting area once a call is placed
 STANDING_MPS, STAND_S = 0.5, 1.0
 LINGER_S = 8.0  # this long in the waiting area is a call, even from someone who paces or has just crossed
 
-STEP_IN_M, STEP_IN_MPS = 0.3, 0.4
-SIDE_MARGIN_M = 0.5
-STEP_AFTER_S = 0.25
+STEP_IN_M, STEP_IN_MPS = 0.2, 0.4
+STEP_OFF_M, SIDE_MARGIN_M = 0.2, 0.5
+STEP_AFTER_S = 0.2
 END_SHARE = 0.2  # leaving within this share of the crossing's length from an end is leaving by that end
-
-RANGE_M = 4.0  # further than this from the crossing, someone who is not heading for it is forgotten
-
-
-class Held:
-    """How long a condition has been true without a break."""
-
-    def __init__(self) -> None:
-        self._since_s: float | None = None
-
-    @property
-    def running(self) -> bool:
-        return self._since_s is not None
-
-    def __call__(self, condition: bool, t_s: float, duration_s: float) -> bool:
-        if not condition:
-            self._since_s = None
-            return False
-        if self._since_s is None:
-            self._since_s = t_s
-        return t_s - self._since_s >= duration_s - 1e-6
+PACE_S = 1.0  # over which a pace is averaged
+PACE_MARGIN = 0.9
+STOPPED_MPS = 0.2  # below this, nobody can say when a person will be across
 
 
-class Visit:
-    def __init__(self, crossing: str, track: int, t_s: float, place: Place) -> None:
-        self._crossing, self._track = crossing, track
-        self.t_s, self.place = t_s, place  # of the last update
+@dataclass
+class Setting:
+    """What all visits to one crossing share."""
+
+    name: str
+    length_m: float = 0.0
+    threshold: float = 1.0
+    against_signal: bool | None = None  # whether a start now would be
+
+
+class Visit(Presence):
+    def __init__(self, setting: Setting, t_s: float, person: Person, place: Place) -> None:
+        super().__init__(t_s, person)
+        self._setting, self.place = setting, place
         self.calling = False  # outlasts the intent, until they are seen beyond the gutter
-        self.waiting = False
+        self.called_s = t_s  # when that began
+        self.waiting_since_s: float | None = None
         self.on_crossing = False
-        self._intent_open = False
-        self._been_across = False
+        self.clear_s = 0.0  # at the last sighting on the crossing; infinite for someone who makes no progress
+        self.seen_s = t_s
+        self.arrived = False  # set when they prove to want this kerb, until the model has been told
+        self._intent_open = self._been_across = False
         self._entry_kerb: float | None = None
-        self._stood_s = 0.0
+        self._stood_s = self._started_s = self._pace_mps = 0.0
         self._heading, self._lingering, self._leaving, self._stepping = Held(), Held(), Held(), Held()
 
     @property
-    def active(self) -> bool:
-        return self.calling or self.on_crossing
+    def stepping_on(self) -> bool:
+        """Counts as on the crossing already, though it is too soon for an event."""
+        return self._stepping.since_s is not None
 
-    def update(self, t_s: float, place: Place, probability: float, eta_s: float, hidden: bool) -> list[Event]:
+    def update(
+        self, t_s: float, person: Person, place: Place, estimate: list[float], nearest_kerb_m: float
+    ) -> list[Event]:
+        """`estimate` is a row from the intent model; `nearest_kerb_m` takes in every crossing."""
         elapsed_s = t_s - self.t_s
-        self.t_s, self.place = t_s, place
-        events = self._step_off(hidden) if self.on_crossing else self._step_on()
-        if self.on_crossing and not hidden and abs(place.behind_m) > GUTTER_M:
-            self._been_across, self.calling, self.waiting = True, False, False
-            self._lingering(False, t_s, LINGER_S)
-            return events
+        self.note(t_s, person)
+        self.place = place
+        events = self._step_off() if self.on_crossing else self._step_on()
+        if not person.hidden:
+            self.seen_s = t_s
+            if self.on_crossing:
+                self._time_clearance(elapsed_s)
+                if abs(place.behind_m) > GUTTER_M:
+                    self._leave_kerb()
+                    return events
 
-        stands = self._stands(elapsed_s)
-        heads = self._heading(probability >= CALL_PROBABILITY and not self.on_crossing, t_s, CALL_AFTER_S)
-        stays = hidden or self.on_crossing or probability >= KEEP_PROBABILITY or self._at_kerb(KEEP_MARGIN_M)
-        leaves = self._leaving(not stays, t_s, CANCEL_AFTER_S)
+        probability, eta_s, in_linger_zone = estimate
+        other_business = bool(in_linger_zone) or abs(place.behind_m) > nearest_kerb_m + RIVAL_M
+        stands = self._stands(elapsed_s, other_business)
+        heads = self._heading(probability > self._setting.threshold and not self.on_crossing, t_s, CALL_AFTER_S)
         if stands or heads:
-            self.calling = True
-            self.waiting |= stands
-        elif leaves:
-            self.calling = self.waiting = False
+            self._leaving.since_s = None
+            self._call(stands)
+        elif self.calling and not person.hidden:
+            near = self._at_kerb(KEEP_MARGIN_M, bool(in_linger_zone))
+            if self._leaving(not (near or self.on_crossing or probability >= KEEP_PROBABILITY), t_s, CANCEL_AFTER_S):
+                events += self.end(t_s, "turned_away")
+                self.calling, self.waiting_since_s, self._intent_open = False, None, False
 
         if self.calling and not self._intent_open and not self.on_crossing:
             self._intent_open = True
-            reason, probability, eta_s = ("waiting", 1.0, 0.0) if self.waiting else ("approaching", probability, eta_s)
+            waits = self.waiting_since_s is not None
+            reason, probability, eta_s = ("waiting", 1.0, 0.0) if waits else ("approaching", probability, eta_s)
             events.append(
                 self._event("intent", reason=reason, probability=round(probability, 2), eta_s=round(eta_s, 1))
             )
-        elif self._intent_open and not self.calling:
-            self._intent_open = False
-            events.append(self._event("intent_cancelled", reason="turned_away"))
         return events
 
     def end(self, t_s: float, reason: str) -> list[Event]:
-        """The end of whatever is open, for a person who can no longer be followed."""
+        """The end of whatever is open."""
         self.t_s = t_s
         if self.on_crossing:
-            return [self._event("crossing_finished", reason=reason)]
-        return [self._event("intent_cancelled", reason=reason)] if self._intent_open else []
+            return [self._event("crossing_finished", reason=reason, duration_s=round(t_s - self._started_s, 1))]
+        return [self._event("intent_cancelled", reason=reason, waited_s=self._waited_s())] if self._intent_open else []
 
-    def _at_kerb(self, margin_m: float = 0.0) -> bool:
-        place = self.place
-        return -GUTTER_M <= place.behind_m <= WAIT_DEPTH_M + margin_m and place.aside_m <= WAIT_ASIDE_M + margin_m
+    def _call(self, stands: bool) -> None:
+        if not self.calling:
+            self.calling, self.called_s = True, self.t_s
+        if stands and self.waiting_since_s is None:
+            self.waiting_since_s, self.arrived = self.t_s - STAND_S, not self._been_across
 
-    def _stands(self, elapsed_s: float) -> bool:
-        at_kerb = self._at_kerb()
+    def _leave_kerb(self) -> None:
+        self._been_across, self.calling, self.waiting_since_s = True, False, None
+        self._lingering.since_s = None
+
+    def _waited_s(self) -> float:
+        return 0.0 if self.waiting_since_s is None else round(self.t_s - self.waiting_since_s, 1)
+
+    def _at_kerb(self, margin_m: float, edge_only: bool) -> bool:
+        depth_m, aside_m = (EDGE_M, 0.0) if edge_only else (WAIT_DEPTH_M, WAIT_ASIDE_M)
+        return -GUTTER_M <= self.place.behind_m <= depth_m + margin_m and self.place.aside_m <= aside_m + margin_m
+
+    def _stands(self, elapsed_s: float, edge_only: bool) -> bool:
+        at_kerb = self._at_kerb(0.0, edge_only)
         # A balance, not a timer, so that a noisy speed delays the call and never prevents it.
-        still = at_kerb and self.place.speed_mps < STANDING_MPS and not self._been_across
+        still = at_kerb and self.person.speed_mps < STANDING_MPS and not self._been_across
         self._stood_s = min(max(self._stood_s + (elapsed_s if still else -elapsed_s), 0.0), STAND_S)
-        near = at_kerb or (self._lingering.running and self._at_kerb(KEEP_MARGIN_M))
-        return self._lingering(near, self.t_s, LINGER_S) or (still and self._stood_s >= STAND_S - 1e-6)
+        near = at_kerb or (self._lingering.since_s is not None and self._at_kerb(KEEP_MARGIN_M, edge_only))
+        lingers = self._lingering(near, self.t_s, LINGER_S) and at_kerb and not self.person.hidden
+        return lingers or (still and self._stood_s >= STAND_S - 1e-6)
 
     def _step_on(self) -> list[Event]:
         place = self.place
         walks_in = place.behind_m < -STEP_IN_M and place.inward_mps > STEP_IN_MPS
         on = place.inside_m > 0 and (walks_in or abs(place.behind_m) > GUTTER_M)
         if not self._stepping(on, self.t_s, STEP_AFTER_S):
+            self.clear_s = math.inf
             return []
         self.on_crossing, self._intent_open, self._stepping = True, False, Held()
-        self._entry_kerb = place.kerb if walks_in or self.calling else None
-        return [self._event("crossing_started")]
+        from_kerb = self.calling or (walks_in and place.behind_m > -2 * GUTTER_M)
+        self._entry_kerb, self.arrived = place.kerb if from_kerb else None, from_kerb and not self.person.hidden
+        self._started_s, self._pace_mps = self.t_s, place.progress_mps
+        against_signal = self._setting.against_signal if from_kerb else None
+        return [self._event("crossing_started", waited_s=self._waited_s(), against_signal=against_signal)]
 
-    def _step_off(self, hidden: bool) -> list[Event]:
+    def _step_off(self) -> list[Event]:
         place = self.place
-        off = place.inside_m < (0.0 if place.behind_m > 0 else -SIDE_MARGIN_M)
-        if not self._stepping(off and not hidden, self.t_s, STEP_AFTER_S):
+        off = place.inside_m < -(STEP_OFF_M if place.behind_m > 0 else SIDE_MARGIN_M)
+        if self.person.hidden or not self._stepping(off, self.t_s, STEP_AFTER_S):
             return []
         if place.behind_m > 0 and place.kerb == self._entry_kerb:
             reason, self._been_across = "turned_back", False
         else:
-            reason = "left" if place.behind_m < 0 and END_SHARE < place.across < 1 - END_SHARE else "crossed"
-            self._been_across, self.calling, self.waiting = True, False, False
+            midway = END_SHARE < place.along_m / self._setting.length_m < 1 - END_SHARE
+            reason = "left" if place.behind_m < 0 and midway else "crossed"
+            self._leave_kerb()
+        events = self.end(self.t_s, reason)
         self.on_crossing, self._stepping = False, Held()
-        return [self._event("crossing_finished", reason=reason)]
+        return events
+
+    def _time_clearance(self, elapsed_s: float) -> None:
+        """By the slower of their pace now and their pace of late, to the end that lies ahead."""
+        place = self.place
+        self._pace_mps += (place.progress_mps - self._pace_mps) * (1 - math.exp(-elapsed_s / PACE_S))
+        onward = self._pace_mps > 0
+        pace_mps = min(abs(self._pace_mps), place.progress_mps if onward else -place.progress_mps)
+        remaining_m = max(self._setting.length_m - place.along_m if onward else place.along_m, 0.0)
+        self.clear_s = remaining_m / (PACE_MARGIN * pace_mps) if pace_mps > STOPPED_MPS else math.inf
 
     def _event(self, kind: str, **fields: Any) -> Event:
-        x, y = round(self.place.x_m, 2), round(self.place.y_m, 2)
-        return new_event(kind, self.t_s, crossing=self._crossing, track=self._track, x=x, y=y, **fields)
+        return self.person.event(kind, self.t_s, self.track, crossing=self._setting.name, **fields)
