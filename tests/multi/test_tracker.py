@@ -172,3 +172,26 @@ def test_nothing_is_kept_of_those_who_left():
         tracks = tracker.update(detect([[n % 60 / 3 - 9, 0]] if n % 60 < 50 else []))
         assert len(tracks) <= 3
     assert tracker.people_seen == 100
+
+
+def test_a_poster_starts_no_track_but_someone_in_front_of_it_does():
+    left, top, right, bottom = CAMERA.person_boxes([0, 2]) + np.array([-10, -10, 10, 4])
+    scene = Scene(CAMERA, ignored_px=(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]),))
+    assert len(settled(scene, (0, 2))[1]) == 0
+    assert len(settled(scene, (0, 0.8))[1]) == 1
+
+
+def test_a_newcomer_is_believed_sooner_at_an_edge_than_in_the_open():
+    def frames_until_counted(xy):
+        tracker = Tracker(Scene(CAMERA, area_m=np.array([[-5, -5], [5, -5], [5, 5], [-5, 5.0]])))
+        return next(n for n in range(50) if len(step(tracker, n / 10, detect([xy], score=0.6))))
+
+    assert frames_until_counted([4.5, 0]) < frames_until_counted([0, 0])
+
+
+def test_a_new_scene_keeps_the_tracks_unless_the_calibration_changed():
+    tracker, _ = settled()
+    tracker.set_scene(SHELTERED)
+    assert tracker.predict(2.1)["id"].tolist() == [1]
+    tracker.set_scene(Scene(true_camera(height_m=7)))
+    assert not len(tracker.predict(2.2))

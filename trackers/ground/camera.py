@@ -26,10 +26,11 @@ class Camera:
         """Fit to four or more points. Raises ValueError where no camera could see them so."""
         ground = np.asarray(ground_m, float)
         origin = ground.mean(0)  # OpenCV works in single precision, which survey coordinates would exhaust
-        plane = cv2.findHomography(ground - origin, np.asarray(pixels, float))[0]
-        if plane is None or not np.isfinite(plane).all() or np.linalg.cond(plane) > 1e10:
+        inverse = cv2.findHomography(np.asarray(pixels, float), ground - origin)[0]  # least error in metres
+        if inverse is None or not np.isfinite(inverse).all() or np.linalg.cond(inverse) > 1e10:
             raise ValueError("the points lie on one line")
-        plane = plane @ np.array([[1, 0, -origin[0]], [0, 1, -origin[1]], [0, 0, 1]])
+        plane = np.linalg.inv(inverse)
+        plane = plane / plane[2, 2] @ np.array([[1, 0, -origin[0]], [0, 1, -origin[1]], [0, 0, 1]])
         if (ground @ plane[2, :2] + plane[2, 2] <= 0).any():
             raise ValueError("the points are in a different order in the picture and on the ground")
         return cls(_add_vertical(plane, image_size), image_size)

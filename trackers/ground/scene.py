@@ -20,7 +20,7 @@ class Scene:
 
     def in_area(self, xy_m: ArrayLike) -> Array:
         xy = np.asarray(xy_m)
-        return np.isfinite(xy).all(-1) if self.area_m is None else _inside(self.area_m, xy)
+        return np.isfinite(xy).all(-1) if self.area_m is None else inside(self.area_m, xy)
 
     def blocked(self, xy_m: ArrayLike) -> Array:
         """Whether each position lies in a footprint."""
@@ -28,9 +28,9 @@ class Scene:
         blocked = np.zeros(xy.shape[:-1], bool)
         for occluder in self.occluders:
             if isinstance(occluder, Block):
-                blocked |= _inside(occluder.footprint_m, xy)
+                blocked |= inside(occluder.footprint_m, xy)
         return blocked
 
 
-def _inside(polygon: Array, xy: Array) -> Array:
+def inside(polygon: Array, xy: Array) -> Array:
     return shapely.contains_xy(shapely.Polygon(polygon), xy[..., 0], xy[..., 1])

@@ -13,24 +13,29 @@ import shapely
 from trackers.arrays import Array
 from trackers.ground.camera import MAX_DEPTH_M, Camera
 from trackers.ground.occluders import Block
-from trackers.ground.scene import Scene
+from trackers.ground.scene import Scene, inside
 from trackers.jit import kernel
 
 ROWS, COLUMNS = 108, 192
 NOTHING, NEAREST = -32000, 32000
 
 
+def patch_centres(image_size: tuple[int, int]) -> Array:
+    return np.stack(np.meshgrid((np.arange(COLUMNS) + 0.5) / COLUMNS, (np.arange(ROWS) + 0.5) / ROWS), -1) * image_size
+
+
+def patches_within(outline_px: Array, image_size: tuple[int, int]) -> Array:
+    return inside(outline_px, patch_centres(image_size))
+
+
 def fixed_fronts(scene: Scene) -> Array:
     """The depth buffer of the static occluders."""
-    patches = np.stack(np.meshgrid((np.arange(COLUMNS) + 0.5) / COLUMNS, (np.arange(ROWS) + 0.5) / ROWS), -1)
-    pixels = patches * scene.camera.image_size
-    fronts = np.full((ROWS, COLUMNS), float(NOTHING))
+    fronts, size = np.full((ROWS, COLUMNS), float(NOTHING)), scene.camera.image_size
     for occluder in scene.occluders:
         if isinstance(occluder, Block):
-            rows = _block_rows(scene.camera, occluder, pixels)
+            rows = _block_rows(scene.camera, occluder, patch_centres(size))
         else:
-            covered = shapely.contains_xy(shapely.Polygon(occluder.outline_px), pixels[..., 0], pixels[..., 1])
-            rows = np.where(covered, occluder.foot_px[1], np.nan)
+            rows = np.where(patches_within(occluder.outline_px, size), occluder.foot_px[1], np.nan)
         fronts = np.fmax(fronts, rows)
     return np.minimum(fronts, NEAREST).astype(np.int16)
 
@@ -54,20 +59,27 @@ def _block_rows(camera: Camera, block: Block, pixels: Array) -> Array:
 
 
 @kernel
-def clear_shadows(view: Any) -> None:
-    fronts, fixed = view.fronts, view.fixed_fronts
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            fronts[row, column] = fixed[row, column]
+def reset_shadows(view: Any, vehicles_ltrb: Array) -> None:
+    """Start a frame with the solid things: the static occluders and the vehicles."""
+    _copy(view.fixed_fronts, view.solid_fronts)
+    for box in vehicles_ltrb:
+        cast_shadow(view, view.solid_fronts, box)
+    _copy(view.solid_fronts, view.fronts)
 
 
 @kernel
-def cast_shadow(view: Any, box_ltrb: Array) -> None:
-    """Add a person or a vehicle."""
+def _copy(source: Array, target: Array) -> None:
+    for row in range(ROWS):  # numba's own slice assignment is many times slower
+        for column in range(COLUMNS):
+            target[row, column] = source[row, column]
+
+
+@kernel
+def cast_shadow(view: Any, fronts: Array, box_ltrb: Array) -> None:
     left, top, right, bottom = box_ltrb[0], box_ltrb[1], box_ltrb[2], box_ltrb[3]
     if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e6:  # NaN too
         return
-    across, down, fronts = COLUMNS / view.width_px, ROWS / view.height_px, view.fronts
+    across, down = COLUMNS / view.width_px, ROWS / view.height_px
     front = np.int16(min(max(bottom, NOTHING), NEAREST))
     for row in range(max(round(top * down), 0), min(round(bottom * down), ROWS)):
         for column in range(max(round(left * across), 0), min(round(right * across), COLUMNS)):
@@ -75,11 +87,18 @@ def cast_shadow(view: Any, box_ltrb: Array) -> None:
 
 
 @kernel
+def patch(view: Any, u_px: float, v_px: float) -> tuple[int, int]:
+    """A pixel's row and column in the buffer; the row is -1 outside the picture."""
+    if not (0 <= u_px < view.width_px and 0 <= v_px < view.height_px):
+        return -1, 0
+    return min(int(v_px * ROWS / view.height_px), ROWS - 1), min(int(u_px * COLUMNS / view.width_px), COLUMNS - 1)
+
+
+@kernel
 def covered(view: Any, fronts: Array, u_px: float, v_px: float, foot_v_px: float) -> bool:
     """Whether something hides this pixel of a person who stands at `foot_v_px`."""
-    if not (0 <= u_px < view.width_px and 0 <= v_px < view.height_px):
-        return False
-    return fronts[int(v_px * ROWS / view.height_px), int(u_px * COLUMNS / view.width_px)] > foot_v_px + 1
+    row, column = patch(view, u_px, v_px)
+    return row >= 0 and fronts[row, column] > foot_v_px + 1
 
 
 @kernel

@@ -9,7 +9,7 @@ from trackers.arrays import Array
 from trackers.ground.camera import MAX_DEPTH_M
 from trackers.ground.occluders import Block
 from trackers.ground.scene import Scene
-from trackers.ground.shadows import COLUMNS, ROWS, fixed_fronts
+from trackers.ground.shadows import COLUMNS, ROWS, fixed_fronts, patches_within
 from trackers.ground.stature import fit_sizes
 from trackers.jit import kernel
 
@@ -26,7 +26,9 @@ VIEW = np.dtype(
         ("sizes", np.float64, (2,)),  # see stature.py
         ("sizes_covariance", np.float64, (2, 2)),
         ("fixed_fronts", np.int16, (ROWS, COLUMNS)),  # see shadows.py
-        ("fronts", np.int16, (ROWS, COLUMNS)),
+        ("solid_fronts", np.int16, (ROWS, COLUMNS)),  # with the vehicles
+        ("fronts", np.int16, (ROWS, COLUMNS)),  # and the people
+        ("ignored", np.uint8, (ROWS, COLUMNS)),
         ("fields_m", np.float32, (2, FIELD_CELLS, FIELD_CELLS)),  # how far inside the area, and inside a footprint
         ("field_grids_m", np.float64, (2, 3)),  # each field's origin and cell size
     ],
@@ -35,16 +37,17 @@ VIEW = np.dtype(
 
 
 def build_view(scene: Scene) -> Any:
-    view = np.zeros(1, VIEW).view(np.recarray)[0]
-    view.homography, view.inverse = scene.camera.homography, scene.camera.inverse
-    view.width_px, view.height_px = scene.camera.image_size
-    view.sizes, view.sizes_covariance = fit_sizes(scene.camera)
-    view.fixed_fronts = view.fronts = fixed_fronts(scene)
-    view.fields_m[AREA], view.fields_m[FOOTPRINTS], view.field_grids_m = FIELD_MARGIN_M, -FIELD_MARGIN_M, 1.0
-    if scene.area_m is not None:
-        view.fields_m[AREA], view.field_grids_m[AREA] = _signed_distances([scene.area_m])
-    if footprints := [block.footprint_m for block in scene.occluders if isinstance(block, Block)]:
-        view.fields_m[FOOTPRINTS], view.field_grids_m[FOOTPRINTS] = _signed_distances(footprints)
+    view = np.zeros(1, VIEW)[0]
+    view["homography"], view["inverse"] = scene.camera.homography, scene.camera.inverse
+    view["width_px"], view["height_px"] = scene.camera.image_size
+    view["sizes"], view["sizes_covariance"] = fit_sizes(scene.camera)
+    view["fixed_fronts"] = view["solid_fronts"] = view["fronts"] = fixed_fronts(scene)
+    for outline in scene.ignored_px:
+        view["ignored"] |= patches_within(outline, scene.camera.image_size)
+    footprints = [block.footprint_m for block in scene.occluders if isinstance(block, Block)]
+    for field, polygons_m in ((AREA, [] if scene.area_m is None else [scene.area_m]), (FOOTPRINTS, footprints)):
+        if polygons_m:
+            view["fields_m"][field], view["field_grids_m"][field] = _signed_distances(polygons_m)
     return view
 
 
@@ -61,6 +64,8 @@ def _signed_distances(polygons_m: list[Array]) -> tuple[Array, tuple[float, ...]
 def depth_inside_m(view: Any, field: int, x_m: float, y_m: float) -> float:
     """How far a point is inside the AREA or the FOOTPRINTS; negative outside."""
     grids, values = view.field_grids_m, view.fields_m
+    if grids[field, 2] == 0:  # the site has none
+        return FIELD_MARGIN_M if field == AREA else -FIELD_MARGIN_M
     a = min(max((x_m - grids[field, 0]) / grids[field, 2], 0.0), FIELD_CELLS - 1.001)
     b = min(max((y_m - grids[field, 1]) / grids[field, 2], 0.0), FIELD_CELLS - 1.001)
     i, j = int(a), int(b)

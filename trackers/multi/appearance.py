@@ -16,10 +16,10 @@ NO_COLOURS = np.zeros((0, BANDS, BINS), np.float32)
 
 
 @kernel
-def describe(image: Array, scale: float, boxes: Array) -> Array:
+def describe(image: Array, width_px: int, boxes: Array) -> Array:
     """Each box's colour counts by band, less the colours that are as common beside it."""
     colours = np.zeros((len(boxes), BANDS, BINS), np.float32)
-    around = np.empty(BINS, np.float32)
+    around, scale = np.empty(BINS, np.float32), image.shape[1] / width_px
     for d in range(len(boxes)):
         left, top, right, bottom = boxes[d, 0] * scale, boxes[d, 1] * scale, boxes[d, 2] * scale, boxes[d, 3] * scale
         width = right - left

@@ -6,7 +6,8 @@ import numpy as np
 
 from trackers.arrays import Array
 from trackers.ground.shadows import covered
-from trackers.ground.view import AREA, depth_inside_m, unproject
+from trackers.ground.stature import adult_height_px
+from trackers.ground.view import AREA, depth_inside_m, project, unproject
 from trackers.jit import kernel
 from trackers.multi import appearance, geodesic
 from trackers.multi.kalman import NO_FEET, NO_HEAD, STATURE_SPREAD, WHOLE, figure, fuse, spread
@@ -19,8 +20,9 @@ NEVER = -1e3
 
 
 @kernel
-def measure(view: Any, boxes_ltrb: Array, scores: Array, jitter: float, p: Any) -> Array:
+def measure(context: Array, boxes_ltrb: Array, scores: Array, jitter: float) -> Array:
     """The usable detections, each with its score, cut, noise and ground position."""
+    view, p = context[0].scene, context[0].tuning
     rows, count = np.empty((len(scores), 9)), 0
     for d in range(len(scores)):
         left, top, right, bottom = boxes_ltrb[d, 0], boxes_ltrb[d, 1], boxes_ltrb[d, 2], boxes_ltrb[d, 3]
@@ -54,8 +56,8 @@ def detection_rate(s: Any, p: Any) -> float:
 
 
 @kernel
-def explain(view: Any, s: Any, row: Array, scratch: Array, p: Any) -> tuple[float, int, bool]:
-    """The log density of a measurement given a track, the cut that fits best, and whether they must have turned."""
+def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: Any) -> tuple[float, float, int]:
+    """The log density of a measurement if a person walked on, and if they stopped or turned; and its cut."""
     mean, covariance, cut, box = scratch[5], scratch[:5], int(row[CUT]), s.box_ltrb
     height, cost = box[3] - box[1], 0.0
     short = cut == WHOLE and not s.diverted and row[3] - row[1] < 0.8 * height and row[3] < box[3] - 0.15 * height
@@ -69,36 +71,43 @@ def explain(view: Any, s: Any, row: Array, scratch: Array, p: Any) -> tuple[floa
     if cut == WHOLE:
         cost = min(0.5 * (np.log((row[2] - row[0]) / (row[3] - row[1]) / s.aspect) / p.aspect_spread) ** 2, 3.0)
     if s.steps == 0:
-        return position + size - cost, cut, False
+        return position + size - cost, NEVER, cut
 
     # A hidden person walked on, or else is anywhere that a cheap path leads.
-    walked = position + size - p.walk_weight * min(geodesic.detour_s(s, mean[0], mean[1]), p.beam_s)
-    mean[0], mean[1], mean[4] = row[X], row[Y], s.mean[4]
-    misfit = np.log((row[3] - row[1]) / figure(view, mean)[2]) / np.hypot(STATURE_SPREAD / 2, row[NOISE])
-    turned = np.log(p.wander * PERSON_M2 / s.spread_m2) - p.path_weight * geodesic.detour_s(s, row[X], row[Y])
+    detour = p.path_weight * geodesic.detour_s(s, emerged_m[0], emerged_m[1])
+    walked = position + size - (detour if s.walled else 0.0)
+    depth_m = project(view, row[X], row[Y])[2]
+    misfit = np.log((row[3] - row[1]) / adult_height_px(view, row[3], depth_m)) - s.mean[4]
+    misfit /= np.hypot(STATURE_SPREAD / 2, row[NOISE])
+    turned = np.log(p.wander * PERSON_M2 / s.spread_m2) - detour
     turned += 2.0 - 0.5 * misfit**2
-    cost += p.gone_weight * s.least_cost - p.shelter_gain * s.sheltered
-    return np.logaddexp(walked, turned) - cost, cut, turned > walked + 1
+    cost += np.log(s.walking + p.wander + (p.gone_sheltered if s.sheltered else p.gone))
+    cost -= p.shelter_gain * s.sheltered
+    return max(walked - cost, NEVER), max(turned - cost, NEVER), cut
 
 
 @kernel
-def gains(view: Any, states: Array, live: Array, rows: Array, colours: Array, p: Any) -> Array:
+def gains(context: Array, states: Array, live: Array, rows: Array, colours: Array) -> Array:
     """Log likelihood ratios, tracks by detections, against the track being missed and the detection being new."""
+    view, p = context[0].scene, context[0].tuning
     table, scratch = np.full((len(live), len(rows)), NEVER), np.empty((6, 5))
     total, people = appearance.everyone(states, live[: len(live) if len(colours) else 0])
     centres_u, centres_v = (rows[:, 0] + rows[:, 2]) / 2, (rows[:, 1] + rows[:, 3]) / 2
     for t in range(len(live)):
         s = states[live[t]]
+        if s.missed_s > p.direct_s:
+            continue
         u, v, height = figure(view, s.mean)
         v -= height / 2
         across, down = spread(view, s)
         across, down = GATE * across + 0.4 * height, GATE * down + 0.5 * height
         prior = log_odds(detection_rate(s, p)) - p.clutter - (p.candidate_cost if s.id == 0 else 0.0)
+        prior -= p.hidden_cost * min(s.missed_s, 3.0)
         for d in range(len(rows)):
-            near = abs(centres_u[d] - u) < across and abs(centres_v[d] - v) < down
-            if not (near or (s.steps and geodesic.detour_s(s, rows[d, X], rows[d, Y]) < np.inf)):
+            if abs(centres_u[d] - u) > across or abs(centres_v[d] - v) > down:
                 continue
-            gain = prior + explain(view, s, rows[d], scratch, p)[0]
+            walked, turned, _ = explain(view, s, rows[d], rows[d, X:], scratch, p)
+            gain = prior + (np.logaddexp(walked, turned) if s.steps else walked)
             gain += p.score_gain * min(log_odds(rows[d, SCORE]), 0.0) * (1 + min(s.missed_s, 2.0))
             if len(colours) and s.has_colours and gain > -2 * p.colour_weight:
                 gain += p.colour_weight * appearance.likeness(s, colours[d], total, people)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trackers.ground.shadows import hidden_share
+from trackers.ground.shadows import patch
 from trackers.ground.stature import adult_height_px
 from trackers.ground.view import FOOTPRINTS, depth_inside_m, project
 from trackers.jit import kernel
@@ -20,11 +20,11 @@ CENTRE = WINDOW // 2
 
 
 @kernel
-def begin(s: Any, p: Any) -> None:
+def begin(s: Any) -> None:
     """Start a map round the last detection, as wide as that position was uncertain."""
     s.cell_m = max(CELL_M, 1.3 * STEP_S * np.hypot(s.seen[2], s.seen[3]), s.seen_spread_m)
     s.costs[:] = np.inf
-    s.costs[CENTRE - 1 : CENTRE + 2, CENTRE - 1 : CENTRE + 2] = p.start_cost * STEP_S
+    s.costs[CENTRE - 1 : CENTRE + 2, CENTRE - 1 : CENTRE + 2] = STEP_S
     s.costs[CENTRE, CENTRE] = s.least_cost = 0.0
     s.extent[0::2], s.extent[1::2] = CENTRE - 1, CENTRE + 1
 
@@ -33,7 +33,7 @@ def begin(s: Any, p: Any) -> None:
 def step(view: Any, s: Any, p: Any) -> None:
     """Extend every path by one cell, and charge it for where it then is."""
     if s.steps == 0:
-        begin(s, p)
+        begin(s)
     s.steps += 1
     costs, extent, cell_m = s.costs, s.extent, s.cell_m
     x0, y0, vx, vy = s.seen[0], s.seen[1], s.seen[2], s.seen[3]
@@ -52,7 +52,9 @@ def step(view: Any, s: Any, p: Any) -> None:
     directed = min(speed_mps / p.walk_mps, 1.0) ** 2 / (2 * p.direction_variance)
     # No step can jump a wall, and someone last placed inside a footprint can still get out.
     wall_m = max(-0.71 * cell_m, depth_inside_m(view, FOOTPRINTS, x0, y0) + 0.01)
-    limit, least, total = s.least_cost + p.beam_s, np.inf, 0.0
+    limit, least, total, walking = s.least_cost + p.beam_s, np.inf, 0.0, 0.0
+    a, b, c = s.covariance[0, 0] + cell_m**2 / 4, s.covariance[0, 1], s.covariance[1, 1] + cell_m**2 / 4
+    determinant = a * c - b * b
     extent[0], extent[1], extent[2], extent[3] = bottom, top, right, left
     for i in range(top, bottom + 1):
         for j in range(left, right + 1):
@@ -62,21 +64,33 @@ def step(view: Any, s: Any, p: Any) -> None:
             costs[i, j] = np.inf
             if cost > limit or off_m2 > farthest_m2 or depth_inside_m(view, FOOTPRINTS, x0 + dx, y0 + dy) > wall_m:
                 continue
-            u, v, depth_m = project(view, x0 + dx, y0 + dy)
-            hidden = min(2 * hidden_share(view, view.fronts, u, v, adult_height_px(view, v, depth_m)), 1.0)
+            hidden = cover(view, x0 + dx, y0 + dy, p)
             moved = np.sqrt(dx * dx + dy * dy) * speed_mps
             turn = 1 - (dx * vx + dy * vy) / moved if moved > 0 else 0.0
             confidence = (1 - p.detector_belief * (1 - hidden)) * np.exp(-off_m2 / reach_m2 - directed * turn * turn)
             costs[i, j] = cost = cost + STEP_S * (1 - confidence)
-            total += np.exp(-p.path_weight * (cost - s.least_cost))
+            weight = np.exp(-p.path_weight * (cost - s.least_cost))
+            ex, ey = x0 + dx - s.mean[0], y0 + dy - s.mean[1]
+            total += weight
+            walking += weight / (1 + (c * ex * ex - 2 * b * ex * ey + a * ey * ey) / (6 * determinant)) ** 4
             if cost < least:
                 least, s.best_m[0], s.best_m[1] = cost, x0 + dx, y0 + dy
             extent[0], extent[1] = min(extent[0], i), max(extent[1], i)
             extent[2], extent[3] = min(extent[2], j), max(extent[3], j)
-    s.spread_m2 = total * np.exp(p.path_weight * (least - s.least_cost)) * cell_m**2
+    unit_m2 = np.exp(p.path_weight * (least - s.least_cost)) * cell_m**2
+    s.spread_m2, s.walking = total * unit_m2, min(walking * unit_m2 / (2 * np.pi * np.sqrt(determinant)), 1.0)
     s.least_cost = least
-    u, v, depth_m = project(view, s.best_m[0], s.best_m[1])
-    s.sheltered = hidden_share(view, view.fixed_fronts, u, v, adult_height_px(view, v, depth_m)) >= 0.5
+    s.sheltered = cover(view, s.best_m[0], s.best_m[1], p) == 1
+
+
+@kernel
+def cover(view: Any, x_m: float, y_m: float, p: Any) -> float:
+    """1 where an occluder or a vehicle would hide someone's chest, less where a person would, and 0 in the open."""
+    u, v, depth_m = project(view, x_m, y_m)
+    row, column = patch(view, u, v - 0.6 * adult_height_px(view, v, depth_m))
+    if row < 0 or view.fronts[row, column] <= v + 1:
+        return 0.0
+    return 1.0 if view.solid_fronts[row, column] > v + 1 else p.moving_cover
 
 
 @kernel

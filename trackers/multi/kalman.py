@@ -36,7 +36,7 @@ def place_box(view: Any, s: Any) -> None:
 
 
 @kernel
-def advance(mean: Array, covariance: Array, dt_s: float, p: Any) -> None:
+def advance(mean: Array, covariance: Array, dt_s: float, acceleration: float, p: Any) -> None:
     """Walk on, with a velocity that is slowly forgotten."""
     kept = np.exp(-dt_s / p.velocity_memory_s)
     reach_s = p.velocity_memory_s * (1 - kept)
@@ -50,10 +50,10 @@ def advance(mean: Array, covariance: Array, dt_s: float, p: Any) -> None:
         for k in range(5):
             covariance[k, axis] += reach_s * covariance[k, axis + 2]
             covariance[k, axis + 2] *= kept
-        covariance[axis, axis] += p.acceleration * reach_s**3 / 3 + p.wobble * dt_s
-        covariance[axis, axis + 2] += p.acceleration * reach_s**2 / 2
-        covariance[axis + 2, axis] += p.acceleration * reach_s**2 / 2
-        covariance[axis + 2, axis + 2] += p.acceleration * reach_s
+        covariance[axis, axis] += acceleration * reach_s**3 / 3 + p.wobble * dt_s
+        covariance[axis, axis + 2] += acceleration * reach_s**2 / 2
+        covariance[axis + 2, axis] += acceleration * reach_s**2 / 2
+        covariance[axis + 2, axis + 2] += acceleration * reach_s
     covariance[4, 4] += p.stature_drift * dt_s
 
 

@@ -1,14 +1,17 @@
 """What the tracker keeps about each person, and its constants."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from trackers.colour import BINS
+from trackers.ground.view import VIEW
+from trackers.jit import kernel
 
 WINDOW = 41  # cells along each side of a geodesic map
 BANDS = 2  # upper and lower body
+RETIRED = -np.inf  # the evidence of a slot that is free
 
 STATE = np.dtype(
     [
@@ -24,7 +27,9 @@ STATE = np.dtype(
         ("unseen_s", np.float64),
         ("unlooked_s", np.float64),
         ("missed_s", np.float64),  # unseen_s at the last look that did not find them
-        ("look_s", np.float64),  # the time that this frame's look stands for; 0 if there was none
+        ("looked", np.bool_),  # in this frame
+        ("detection", np.int64),  # theirs in this frame, or -1
+        ("born_m", np.float64, (2,)),
         ("taught_at_m", np.float64, (2,)),  # where they last taught the size model
         ("seen", np.float64, (4,)),  # position and velocity at the last detection
         ("seen_spread_m", np.float64),
@@ -33,8 +38,10 @@ STATE = np.dtype(
         ("extent", np.int64, (4,)),  # first and last row and column of the map's feasible cells
         ("least_cost", np.float64),
         ("spread_m2", np.float64),  # the area of the map, each cell weighted by its likelihood
+        ("walking", np.float64),  # the chance that walking on would have kept them out of sight
         ("best_m", np.float64, (2,)),  # the likeliest place on the map
-        ("sheltered", np.bool_),  # whether that place is behind a static occluder
+        ("sheltered", np.bool_),  # whether that place is behind an occluder or a vehicle
+        ("walled", np.bool_),  # walking on would have run into a footprint
         ("diverted", np.bool_),  # walking on would have shown them, so they are taken to be there
         ("has_colours", np.bool_),
         ("colours", np.float32, (BANDS, BINS)),
@@ -44,73 +51,95 @@ STATE = np.dtype(
 )
 
 
+@kernel
+def mark_seen(s: Any) -> None:
+    s.unseen_s = s.unlooked_s = s.missed_s = s.least_cost = 0.0
+    s.steps, s.sheltered, s.walled, s.diverted = 0, False, False, False
+    s.seen_spread_m = np.sqrt(s.covariance[0, 0] + s.covariance[1, 1])
+    for k in range(4):
+        s.seen[k] = s.mean[k]
+
+
 @dataclass(frozen=True)
 class Tuning:
     """One set of values for every site and detector, in metres, seconds and box heights."""
 
     # Motion
-    acceleration: float = 0.25  # spectral density, in m²/s³
+    acceleration: float = 0.09  # spectral density, in m²/s³
+    hidden_acceleration: float = 0.5  # as a share of that: stops and turns out of sight are left to the geodesics
     wobble: float = 0.005  # of position, in m²/s: a box sways with the stride
-    velocity_memory_s: float = 12.0
-    start_speed_mps: float = 0.9
-    stature_drift: float = 0.001  # per second
+    velocity_memory_s: float = 30.0
+    start_speed_mps: float = 1.1
+    stature_drift: float = 0.0005  # variance of its log, per second
+
     # A box's errors, as multiples of the detector's jitter in height, which is measured as it runs
-    across_noise: float = 0.7
-    down_noise: float = 0.7
-    height_noise: float = 1.3
-    noise_floor: float = 0.012
-    weak_noise: float = 2.0  # how much a low score adds
-    tail: float = 6.0  # degrees of freedom of the errors' t distribution
+    across_noise: float = 0.65
+    down_noise: float = 0.75
+    height_noise: float = 1.4
+    noise_floor: float = 0.011
+    weak_noise: float = 2.5  # what a score of 0 would add
+    tail: float = 4.5  # degrees of freedom of the errors' t distribution
     aspect_memory_s: float = 0.3
     aspect_spread: float = 0.25
-    box_pull: float = 0.2  # of the reported box towards its detection
-    # Association
-    clutter: float = 0.0  # log density of detections that belong to no track
+    box_pull: float = 0.15  # of the reported box towards its detection
+
+    # Matching detections to tracks. Gains and costs are log likelihood ratios.
+    clutter: float = -0.2  # log density of detections that belong to no track
     score_gain: float = 0.7
-    detection_rate: float = 0.9
+    detection_rate: float = 0.88  # in plain view
     covered_rate: float = 0.3
-    miss_memory_s: float = 1.0
-    candidate_cost: float = 2.0
-    cut_cost: float = 2.0
-    resume_gain: float = 5.0
+    miss_memory_s: float = 1.1
+    candidate_cost: float = 2.4
+    cut_cost: float = 2.0  # of taking a short box for the top of a person
+    hidden_cost: float = 0.9  # per second missed
+    direct_s: float = 1.5  # after this long, a person can only come back as a candidate
     colour_weight: float = 3.0
     colour_memory_s: float = 3.0
-    # Birth and retirement
-    start_score: float = 0.5
-    neutral_score: float = 0.6
-    independent_s: float = 0.2  # looks closer in time than this repeat each other's errors
-    confirm_evidence: float = 2.0
-    edge_evidence: float = 0.7
-    overlap_evidence: float = 2.0
-    size_evidence: float = 0.5
-    hit_evidence: float = 0.5
-    miss_evidence: float = 1.0
-    most_evidence: float = 6.0
-    least_evidence: float = -2.0
-    report_evidence: float = 2.0
-    report_spread: float = 0.25  # in box heights
-    hidden_s: float = 6.0
-    sheltered_s: float = 30.0
-    outside_s: float = 0.5
-    # Geodesics
-    geodesics: float = 1.0  # 0 leaves only a gate that widens with time
-    walk_mps: float = 1.2
-    plausible_variance: float = 1.3
-    direction_variance: float = 0.4
-    detector_belief: float = 0.7
-    feasible: float = 1e-4
-    path_weight: float = 2.0  # log likelihood per second of cost
-    wander: float = 0.15  # the share of hidden people who stop or turn
-    lead: float = 0.5
-    start_cost: float = 1.0
-    beam_s: float = 1.5  # paths that cost this much more than the best are dropped, which bounds the work
-    walk_weight: float = 1.0
-    gone_weight: float = 1.0
-    edge_gain: float = 3.0
-    shelter_gain: float = 2.0
-    give_up_s: float = 3.0  # of cost
 
-    def record(self) -> Any:
-        """The form that kernels take."""
-        values = asdict(self)
-        return np.rec.array([tuple(values.values())], [(name, np.float64) for name in values])[0]
+    # Matching candidates to hidden people
+    return_gain: float = 3.3
+    return_fade: float = 0.55  # per log second hidden
+    edge_gain: float = 3.0  # against it, where newcomers enter
+    shelter_gain: float = 1.9  # for it, since nobody comes from nowhere behind an occluder
+    velocity_weight: float = 0.9
+    overlap_s: float = 0.35  # the longest that both may have been seen at once
+    clear_gain: float = 2.4  # a match with less of a lead waits ...
+    doubt_s: float = 0.55  # ... until the candidate is this old
+
+    # Birth and retirement. Evidence is log odds.
+    start_score: float = 0.45
+    neutral_score: float = 0.55
+    independent_s: float = 0.2  # looks closer in time than this repeat each other's errors
+    confirm_evidence: float = 1.45
+    edge_evidence: float = 0.8
+    overlap_evidence: float = 2.1
+    size_evidence: float = 0.45
+    hit_evidence: float = 0.55
+    miss_evidence: float = 0.8
+    most_evidence: float = 6.0
+    least_evidence: float = -1.9
+    report_evidence: float = 1.0  # the least for a hidden person's position to be reported ...
+    report_spread: float = 0.22  # ... and its largest deviation, in box heights
+    hidden_s: float = 6.5  # how long someone is kept unseen,
+    sheltered_s: float = 30.0  # ... behind an occluder or a vehicle,
+    outside_s: float = 0.5  # ... and once they have left
+
+    # Geodesics
+    geodesics: float = 1.0  # 0 turns them off, to measure what they add
+    walk_mps: float = 1.2
+    lead: float = 0.55  # where plausible motion is centred: 0 is stopping, and 1 is walking on
+    plausible_variance: float = 1.3
+    direction_variance: float = 2.4
+    detector_belief: float = 0.7
+    moving_cover: float = 0.7  # few keep step with someone else's shadow for long
+    feasible: float = 0.3
+    beam_s: float = 1.0  # paths that cost this much more than the best are dropped, which bounds the work
+    give_up_s: float = 2.8  # of cost
+    path_weight: float = 4.0  # log likelihood per second of cost
+    wander: float = 0.025  # the odds that a hidden person stops or turns,
+    gone: float = 0.4  # ... that they are no longer there at all,
+    gone_sheltered: float = 0.03  # ... and the same behind an occluder or a vehicle
+
+
+# Numba is slow to take a lone record from Python, so entry points take an array of one of these.
+CONTEXT = np.dtype([("scene", VIEW), ("tuning", [(field.name, np.float64) for field in fields(Tuning)])], align=True)

@@ -1,14 +1,17 @@
 """The tracker's loop."""
 
+from dataclasses import astuple
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.camera import Camera
+from trackers.ground.occupancy import GroundMap, blank_map, fill_occupancy
 from trackers.ground.scene import Scene
 from trackers.ground.view import build_view
-from trackers.multi import appearance, association, lifecycle
-from trackers.multi.state import STATE, Tuning
+from trackers.multi import appearance, association, births, geodesic, lifecycle
+from trackers.multi.state import CONTEXT, RETIRED, STATE, Tuning
 
 MAX_TRACKS = 1024
 START_JITTER, START_SAMPLES = 0.03, 10
@@ -18,13 +21,69 @@ class Tracker:
     """Follows people on the ground, causally. Call `predict`, then `update`, once for each frame."""
 
     def __init__(self, scene: Scene, tuning: Tuning | None = None) -> None:
-        self.view = build_view(scene)
-        self._tuning = (tuning or Tuning()).record()
+        self.people_seen = 0  # also the last id given
+        self._context = np.zeros(1, CONTEXT)
+        self._context["tuning"] = astuple(tuning or Tuning())
         self._states = np.zeros(MAX_TRACKS, STATE)
-        self._states["evidence"] = lifecycle.RETIRED
-        self._live = np.empty(0, np.int64)
-        self._tally = np.array([0, START_JITTER, START_SAMPLES])
+        self._live = np.empty(0, np.int64)  # the slots of `_states` in use
+        self._jitter = np.array([START_JITTER, START_SAMPLES])
         self._t_s = 0.0
+        self._looked_ltrb = np.empty((0, 4))
+        self.set_scene(scene)
+
+    def predict(self, t_s: float) -> Array:
+        """Where everyone is expected at a frame's capture time, as TRACK records."""
+        lifecycle.predict(self._context, self._states, self._live, max(t_s - self._t_s, 0.0))
+        self._t_s = t_s
+        return self._tracks()
+
+    def update(self, detections: Detections, image: Array | None = None) -> Array:
+        """Take in that frame's detections, and their colours if there is a picture."""
+        context, states, live = self._context, self._states, self._live
+        self._looked_ltrb = _plain(detections.looked_ltrb)
+        rows = association.measure(context, _plain(detections.boxes_ltrb), _plain(detections.scores), self._jitter[0])
+        colours = appearance.NO_COLOURS
+        if image is not None and len(rows):
+            colours = appearance.describe(np.ascontiguousarray(image), self._scene.camera.image_size[0], rows)
+        lifecycle.look(context, states, live, self._looked_ltrb, _plain(detections.vehicles_ltrb))
+
+        gains = association.gains(context, states, live, rows, colours)
+        owners = lifecycle.settle(context, states, live, rows, colours, gains, _assign(gains), self._jitter)
+        live = births.start_candidates(context, states, live, rows, colours, owners)
+
+        hidden, candidates, gains = self._return_gains(live, rows, colours)
+        if len(candidates):
+            self.people_seen = births.confirm(
+                context, states, hidden, candidates, gains, _assign(gains), self.people_seen
+            )
+            live = live[states["evidence"][live] > RETIRED]
+        self._live = live
+        return self._tracks()
+
+    def set_scene(self, scene: Scene) -> None:
+        """Change the fixed things. Tracks stay, unless the calibration has changed the meaning of their positions."""
+        view = build_view(scene)
+        if np.array_equal(view["homography"], self._context["scene"]["homography"][0]):
+            for learned in ("sizes", "sizes_covariance"):
+                view[learned] = self._context["scene"][learned][0]
+        else:
+            self._live = self._live[:0]
+        self._scene, self._context["scene"] = scene, view
+
+    def occupancy(self) -> GroundMap:
+        """Each cell's state in the last frame: HIDDEN, FREE or OCCUPIED. What was not looked at is hidden."""
+        grid, tracks = blank_map(self._scene), self._tracks()
+        people_m = _plain(tracks["xy_m"][tracks["id"] > 0])
+        fill_occupancy(self._context["scene"][0], self._looked_ltrb, people_m, grid.origin_m, grid.cell_m, grid.cells)
+        return grid
+
+    def geodesics(self) -> dict[int, GroundMap]:
+        """Each hidden person's map, by id: the cost of the cheapest unseen path to each cell, infinite for none."""
+        return {
+            int(s["id"]): GroundMap(s["seen"][:2] - geodesic.CENTRE * s["cell_m"], float(s["cell_m"]), s["costs"])
+            for s in self._states[self._live]
+            if s["steps"]
+        }
 
     @classmethod
     def warm(cls) -> Array:
@@ -34,33 +93,18 @@ class Tracker:
         tracker.predict(0.0)
         return tracker.update(Detections(camera.person_boxes([[2, 4]]), np.ones(1)), np.zeros((100, 100, 3), np.uint8))
 
-    @property
-    def people_seen(self) -> int:
-        return int(self._tally[0])
-
-    def predict(self, t_s: float) -> Array:
-        """Where everyone is expected at a frame's capture time, as TRACK records."""
-        lifecycle.predict(self.view, self._states, self._live, max(t_s - self._t_s, 0.0), self._tuning)
-        self._t_s = t_s
-        return self._tracks()
-
-    def update(self, detections: Detections, image: Array | None = None) -> Array:
-        """Take in that frame's detections, and its colours if there is a picture."""
-        view, states, live, p = self.view, self._states, self._live, self._tuning
-        rows = association.measure(view, _plain(detections.boxes_ltrb), _plain(detections.scores), self._tally[1], p)
-        colours = appearance.NO_COLOURS
-        if image is not None and len(rows):
-            colours = appearance.describe(np.ascontiguousarray(image), image.shape[1] / view.width_px, rows)
-        lifecycle.look(view, states, live, _plain(detections.looked_ltrb), _plain(detections.vehicles_ltrb))
-        gains = association.gains(view, states, live, rows, colours, p)
-        pairs = np.array(linear_sum_assignment(np.maximum(gains, 0), maximize=True))
-        self._live = lifecycle.settle(view, states, live, rows, colours, gains, pairs, self._tally, p)
-        return self._tracks()
+    def _return_gains(self, live: Array, rows: Array, colours: Array) -> tuple[Array, Array, Array]:
+        return births.return_gains(self._context, self._states, live, rows, colours)
 
     def _tracks(self) -> Array:
         tracks = np.empty(len(self._live), TRACK)
-        lifecycle.report(self.view, self._states, self._live, tracks, self._tuning)
+        lifecycle.report(self._context, self._states, self._live, tracks)
         return tracks
+
+
+def _assign(gains: Array) -> Array:
+    """Rows and columns of the best pairing, in which a pair that gains nothing is as good as none."""
+    return np.array(linear_sum_assignment(np.maximum(gains, 0), maximize=True))
 
 
 def _plain(array: Array) -> Array:

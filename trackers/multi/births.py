@@ -1,0 +1,161 @@
+"""Candidates: how one starts, when it is believed, and whether it is a newcomer or a hidden person come back."""
+
+from typing import Any
+
+import numpy as np
+
+from trackers.arrays import Array
+from trackers.boxes import area, shared_area
+from trackers.ground.camera import PERSON_HEIGHT_M
+from trackers.ground.shadows import hidden_share, patch
+from trackers.ground.stature import size_variance
+from trackers.ground.view import AREA, depth_inside_m
+from trackers.jit import kernel
+from trackers.multi import appearance, kalman
+from trackers.multi.association import CUT, NEVER, NOISE, SCORE, X, Y, explain, log_odds
+from trackers.multi.state import RETIRED, mark_seen
+
+SHORTEST_M, TALLEST_M = 0.75, 2.6  # a toddler; a cyclist in a generous box
+EDGE_M = 1.5
+
+
+@kernel
+def start_candidates(context: Array, states: Array, live: Array, rows: Array, colours: Array, owners: Array) -> Array:
+    """One for each strong detection that has no owner, while there is room. Returns the slots now in use."""
+    view, p = context[0].scene, context[0].tuning
+    used = np.zeros(len(states), np.bool_)
+    for slot in live:
+        used[slot] = states[slot].evidence > RETIRED
+    slot = 0
+    for d in range(len(rows)):
+        while slot < len(states) and used[slot]:
+            slot += 1
+        if owners[d] < 0 and rows[d, SCORE] >= p.start_score and slot < len(states) and not _ignored(view, rows[d]):
+            s = states[slot]
+            _start(view, s, rows[d], p)
+            s.evidence -= p.overlap_evidence * _overlap(rows, d, owners)
+            if len(colours):
+                appearance.remember(s, colours[d], 1.0)
+            s.detection, owners[d], used[slot] = d, slot, True
+    return np.flatnonzero(used)
+
+
+@kernel
+def _ignored(view: Any, box: Array) -> bool:
+    """Whether head and feet both lie in a place to ignore. Someone who stands in front of it reaches lower."""
+    u, height = (box[0] + box[2]) / 2, box[3] - box[1]
+    head, feet = patch(view, u, box[1] + 0.1 * height), patch(view, u, box[3] - 0.05 * height)
+    return head[0] >= 0 and feet[0] >= 0 and view.ignored[head] > 0 and view.ignored[feet] > 0
+
+
+@kernel
+def _start(view: Any, s: Any, row: Array, p: Any) -> None:
+    """People appear at edges and from behind things. Elsewhere it takes more to believe in one."""
+    kalman.start(view, s, row, int(row[CUT]), row[NOISE], p)
+    mark_seen(s)
+    kalman.place_box(view, s)
+    s.id, s.age_s, s.visible, s.has_colours = 0, 0.0, 1.0, False
+    for axis in range(2):
+        s.born_m[axis] = s.taught_at_m[axis] = s.mean[axis]
+    u, height = (row[0] + row[2]) / 2, row[3] - row[1]
+    margin_px = min(row[0], row[1], view.width_px - row[2], view.height_px - row[3])
+    s.entered = at_edge = margin_px < 0.4 * height or depth_inside_m(view, AREA, row[X], row[Y]) < EDGE_M
+    for side in (-0.4, 0.4):
+        at_edge |= hidden_share(view, view.solid_fronts, u + side * height, row[3], height) >= 0.5
+    s.evidence = support(view, s, row, p) + p.edge_evidence * at_edge
+
+
+@kernel
+def support(view: Any, s: Any, row: Array, p: Any) -> float:
+    """What one detection says for a candidate. An unusual stature counts against it, but only delays a child."""
+    oddness = 0.5 * s.mean[4] ** 2 / (kalman.STATURE_SPREAD**2 + size_variance(view, row[3]))
+    return log_odds(row[SCORE]) - log_odds(p.neutral_score) - p.size_evidence * min(oddness, 2.0)
+
+
+@kernel
+def _overlap(rows: Array, d: int, owners: Array) -> float:
+    """How far a box lies inside one that has an owner, or round it."""
+    most = 0.0
+    for other in range(len(rows)):
+        if owners[other] >= 0:
+            most = max(most, shared_area(rows[d], rows[other]) / min(area(rows[d]), area(rows[other])))
+    return most
+
+
+@kernel
+def believed(view: Any, s: Any, p: Any) -> bool:
+    if s.id or s.detection < 0 or s.evidence < p.confirm_evidence:
+        return False
+    doubt = np.exp(np.sqrt(size_variance(view, s.box_ltrb[3])))
+    sized = SHORTEST_M / doubt < PERSON_HEIGHT_M * np.exp(s.mean[4]) < TALLEST_M * doubt
+    return sized and depth_inside_m(view, AREA, s.mean[0], s.mean[1]) >= 0
+
+
+@kernel
+def return_gains(context: Array, states: Array, live: Array, rows: Array, colours: Array) -> tuple[Array, Array, Array]:
+    """The slots of hidden people and of candidates, and how much likelier each pair is to be one person than two.
+
+    A candidate has shown which way it walks, so this tells people apart better than one detection can.
+    """
+    view, p = context[0].scene, context[0].tuning
+    hidden, candidates, any_believed = list(live[:0]), list(live[:0]), False
+    for slot in live:
+        s = states[slot]
+        any_believed |= believed(view, s, p)
+        if s.id and s.detection < 0 and s.missed_s > 0:
+            hidden.append(slot)
+        elif s.id == 0 and s.detection >= 0:
+            candidates.append(slot)
+    table, scratch = np.full((len(hidden), len(candidates) * any_believed), NEVER), np.empty((6, 5))
+    total, people = appearance.everyone(states, live[: len(live) if len(colours) and table.size else 0])
+    for j in range(table.shape[1]):
+        new = states[candidates[j]]
+        for i in range(len(hidden)):
+            old = states[hidden[i]]
+            if new.age_s > old.unseen_s + p.overlap_s:  # they were seen side by side
+                continue
+            walked, turned, _ = explain(view, old, rows[new.detection], new.born_m, scratch, p)
+            gain = np.logaddexp(walked + p.velocity_weight * _same_velocity(new, scratch[5], scratch[:5], p), turned)
+            if len(colours) and old.has_colours:
+                gain += p.colour_weight * appearance.likeness(old, new.colours, total, people)
+            table[i, j] = gain + p.return_gain - p.edge_gain * new.entered - p.return_fade * np.log1p(old.unseen_s)
+    return np.array(hidden), np.array(candidates[: table.shape[1]]), table
+
+
+@kernel
+def _same_velocity(new: Any, mean: Array, covariance: Array, p: Any) -> float:
+    """The log ratio by which a hidden person's velocity explains a candidate's own better than ignorance does."""
+    ratio, ignorance = 0.0, p.start_speed_mps**2
+    for k in range(2, 4):
+        # Take the candidate's prior back out, to leave what its detections measured.
+        noise = 1 / max(1 / new.covariance[k, k] - 1 / ignorance, 1e-3)
+        measured, known = new.mean[k] * noise / new.covariance[k, k], covariance[k, k] + noise
+        ratio += (
+            measured**2 / (ignorance + noise) - (measured - mean[k]) ** 2 / known + np.log((ignorance + noise) / known)
+        )
+    return 0.5 * ratio
+
+
+@kernel
+def confirm(
+    context: Array, states: Array, hidden: Array, candidates: Array, table: Array, pairs: Array, last_id: int
+) -> int:
+    """Give each believed candidate the id of its hidden person, or a new one. Returns the last id given."""
+    view, p = context[0].scene, context[0].tuning
+    for j in range(len(candidates)):
+        new, old, gain, rival = states[candidates[j]], -1, 0.0, 0.0
+        if not believed(view, new, p):
+            continue
+        for k in range(pairs.shape[1]):
+            if pairs[1, k] == j and table[pairs[0, k], j] > 0:
+                old, gain = hidden[pairs[0, k]], table[pairs[0, k], j]
+        for i in range(len(hidden)):
+            if hidden[i] != old:
+                rival = max(rival, table[i, j])
+        if max(gain, rival) > 0 and gain - rival < p.clear_gain and new.age_s < p.doubt_s:
+            continue  # a few more steps will tell
+        if old < 0:
+            new.id = last_id = last_id + 1
+        else:
+            new.id, new.age_s, states[old].evidence = states[old].id, states[old].age_s, RETIRED
+    return last_id
