@@ -13,6 +13,7 @@ from edge.errors import InputError
 from edge.events import Event
 from edge.frame import Frame
 from edge.rules import Rules
+from edge.sight import Sight
 from trackers.arrays import TRACK, Array, Detections
 from trackers.multi.tracker import Tracker
 
@@ -34,12 +35,14 @@ class Pipeline:
         self.site, self.detector = site, detector
         self.tracker = Tracker(site.ground)
         self.rules = Rules(site)
-        self.cpu_s = {"detect": 0.0, "track": 0.0, "rules": 0.0}
+        self.sight = Sight(site)
+        self.cpu_s = {"detect": 0.0, "track": 0.0, "sight": 0.0, "rules": 0.0}
         self._mark_s = 0.0
 
     def warm(self) -> None:
         """Compile or load every kernel, so that the first frames are not late."""
         Rules(self.site).update(0.0, Tracker.warm(), frozenset())
+        self.sight.warm()
         if self.detector:
             self.detector.warm()
 
@@ -56,7 +59,10 @@ class Pipeline:
         self._charge("detect")
         tracks = self.tracker.update(detections, frame.image)
         self._charge("track")
-        faults = frozenset([*faults, "cannot_see"] if detections.blind else faults)
+        faults = self.sight.update(frame.t_s, frame.image, tracks).union(faults)
+        if detections.blind:
+            faults |= {"cannot_see"}
+        self._charge("sight")
         events = self.rules.update(frame.t_s, tracks, faults, detections.vehicles_ltrb)
         self._charge("rules")
         return Result(frame, detections, tracks, events)
