@@ -1,0 +1,77 @@
+"""Possegger's distractor-aware tracker: colours that tell the object from its surroundings, and from look-alikes."""
+
+import numpy as np
+
+from trackers.arrays import Array
+from trackers.single.base import Tracker
+from trackers.single.colours import SPACES, ColourModel, bin_colours, box_means, histogram, middle
+from trackers.single.extent import METHODS
+from trackers.single.sampling import Confidence, peak, sample
+
+SIDE = 28  # the box is always sampled as a square of this many pixels
+SEARCH, SURROUNDINGS = 4, 2  # times the box
+SURROUNDINGS_RATE, DISTRACTOR_RATE, SIZE_RATE = 0.05, 0.2, 0.2
+DISTRACTOR_SHARE = 0.5  # of the object's score
+MOST_DISTRACTORS = 8
+MOTION_SIGMA = 1.0  # times the box
+LEAST_SCORE = 0.5  # of the usual one
+
+_OFFSETS = np.arange((SEARCH - 1) * SIDE + 1, dtype=np.float32) / SIDE - (SEARCH - 1) / 2
+_MOTION = np.exp(-(_OFFSETS[:, None] ** 2 + _OFFSETS**2) / (2 * MOTION_SIGMA**2))
+
+
+class Dat(Tracker):
+    def __init__(self, distractors: bool = True, scale: str = "none", space: str = "rgb") -> None:
+        for option, value, choices in (
+            ("distractors", distractors, (True, False)),
+            ("scale", scale, ("none", *METHODS)),
+            ("space", space, tuple(SPACES)),
+        ):
+            if value not in choices:
+                raise ValueError(f"{option} cannot be {value!r}: choose from {', '.join(map(str, choices)).lower()}")
+        self._aware, self._method, self._space = distractors, METHODS.get(scale), SPACES[space]
+
+    def _start(self, frame: Array) -> None:
+        bins = self._bins(frame, SURROUNDINGS)
+        on_object = histogram(middle(bins, SIDE, SIDE))
+        around = histogram(bins) - on_object
+        self._surroundings, self._distractors = ColourModel(on_object, around), ColourModel(on_object, around)
+        self._confidence = Confidence(LEAST_SCORE)
+        self._extent = self._method and self._method(self._surroundings.likelihood(bins))
+
+    def _step(self, frame: Array) -> bool:
+        window = self._bins(frame, SEARCH)
+        likelihood = self._surroundings.likelihood(window)
+        means = box_means(likelihood, SIDE, SIDE)
+        likeness = (means + middle(box_means(likelihood, SIDE // 2, SIDE // 2), *means.shape)) / 2
+        distinctness = box_means(self._distractors.likelihood(window), SIDE, SIDE) if self._aware else likeness
+        offset, _ = peak((likeness + distinctness) * _MOTION)
+        column, row = np.clip(np.rint(offset).astype(int) + len(means) // 2, 0, len(means) - 1)
+        if not self._confidence.accepts(likeness[row, column]):
+            return False
+        self.centre = self.centre + offset * self.size / SIDE
+        bins = self._bins(frame, SURROUNDINGS)
+        on_object = histogram(middle(bins, SIDE, SIDE))
+        self._surroundings.learn(on_object, histogram(bins) - on_object, SURROUNDINGS_RATE)
+        if self._aware:
+            rivals = [histogram(window[i : i + SIDE, j : j + SIDE]) for i, j in distractors(likeness, row, column)]
+            self._distractors.learn(on_object * max(len(rivals), 1), sum(rivals, 0 * on_object), DISTRACTOR_RATE)
+        if self._extent:
+            self._rescale(self._extent.change(self._surroundings.likelihood(bins)) ** SIZE_RATE)
+        return True
+
+    def _bins(self, frame: Array, times: int) -> Array:
+        patch = sample(frame, self.centre, times * self.size, (times * SIDE, times * SIDE), smooth=False)
+        return bin_colours(self._space(patch))
+
+
+def distractors(likeness: Array, row: int, column: int) -> list[tuple[int, int]]:
+    """Non-maximum suppression: the best boxes that resemble the object and overlap neither it nor each other."""
+    least, left, found = DISTRACTOR_SHARE * likeness[row, column], likeness.copy(), []
+    for _ in range(MOST_DISTRACTORS):
+        left[max(row - SIDE + 1, 0) : row + SIDE, max(column - SIDE + 1, 0) : column + SIDE] = -1
+        row, column = divmod(int(left.argmax()), left.shape[1])
+        if left[row, column] < least:
+            break
+        found.append((row, column))
+    return found
