@@ -1,16 +1,29 @@
 """The `detector` section."""
 
 import difflib
+import os
+from typing import Annotated, Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from edge.config.base import Section, beside_site_file
+from edge.config.base import Fault, Section, beside_site_file
 
 MODEL_NAMES = ("yolox-nano", "yolox-tiny", "yolox-s", "foreground")
+COMPILED_FOR = {".hef": "hailo", ".rpk": "imx500"}
+
+ClassNumber = Annotated[int, Field(ge=0, le=10_000)]
 
 
 class DetectorConfig(Section):
     model: str = Field(default="yolox-nano", min_length=1)
+    accelerator: Literal["auto", "cpu", "cuda", "tensorrt", "hailo", "imx500"] = "auto"
+    person_class: ClassNumber | None = None
+    vehicle_classes: tuple[ClassNumber, ...] | None = Field(default=None, max_length=100)
+
+    @property
+    def compiled_for(self) -> str | None:
+        """The one chip that can run this model, if there is only one."""
+        return COMPILED_FOR.get(os.path.splitext(self.model)[1].lower())
 
     @field_validator("model")
     @classmethod
@@ -24,3 +37,13 @@ class DetectorConfig(Section):
         close = difflib.get_close_matches(model.lower(), MODEL_NAMES, 1)
         hint = f"; did you mean '{close[0]}'?" if close else ""
         raise ValueError(f"must be {', '.join(MODEL_NAMES)} or the path of a model file{hint}")
+
+    @model_validator(mode="after")
+    def _accelerator_runs_model(self) -> "DetectorConfig":
+        only = "cpu" if self.model == "foreground" else self.compiled_for
+        if only and self.accelerator not in ("auto", only):
+            raise Fault(f"this model runs only on {only}", "accelerator")
+        for suffix, chip in COMPILED_FOR.items():
+            if self.accelerator == chip != only:
+                raise Fault(f"{chip} needs detector.model to be the path of a {suffix} file", "accelerator")
+        return self

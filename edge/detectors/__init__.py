@@ -2,11 +2,16 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from edge.config import Site
-from trackers.arrays import Array, Detections
+from edge.errors import InputError
+from trackers.arrays import EVERYWHERE, Array, Detections
 
 
 class Detector(Protocol):
+    backend: str  # what really does the work, whatever was asked for
+
     def warm(self) -> None:
         """Compile or load the kernels, leaving the state as it is."""
 
@@ -14,14 +19,45 @@ class Detector(Protocol):
         """Find people in a BGR image. `expected` holds the tracks, predicted to `t_s`."""
 
 
+class InCamera:
+    """The network runs on the sensor, and each frame brings its own detections."""
+
+    backend = "imx500"
+
+    def warm(self) -> None:
+        from edge.detectors.whole import gather
+
+        gather(np.zeros((0, 6)), EVERYWHERE)
+
+    def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
+        raise InputError("a .rpk model runs only in the AI Camera: for a recording, set detector.model to another")
+
+
 def create_detector(site: Site) -> Detector:
-    if site.detector.model == "foreground":
+    settings = site.detector
+    if settings.model == "foreground":
         from edge.detectors.foreground import ForegroundDetector
 
         return ForegroundDetector(site.ground)
+    if settings.compiled_for == "imx500":
+        return InCamera()
+
+    from edge.detectors.models import locate_model
+    from edge.detectors.whole import WholeFrameDetector
+
+    path = locate_model(settings.model)
+    if settings.compiled_for == "hailo":
+        from edge.detectors.hailo import HailoNetwork
+
+        return WholeFrameDetector(site.ground, HailoNetwork(path, settings))
 
     from edge.detectors.crops import CropDetector
-    from edge.detectors.models import locate_model
+    from edge.detectors.decode import COCO_PERSON, COCO_VEHICLES
+    from edge.detectors.runtime import open_network
     from edge.detectors.yolox import Yolox
 
-    return CropDetector(site.ground, Yolox(locate_model(site.detector.model)))
+    network = open_network(path, settings)
+    # Crops come in ever-changing shapes, which save a CPU most of its work and would cost a GPU a new engine each.
+    if network.is_yolox and network.backend == CropDetector.backend and network.classes == (COCO_PERSON, COCO_VEHICLES):
+        return CropDetector(site.ground, Yolox(path))
+    return WholeFrameDetector(site.ground, network)
