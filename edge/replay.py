@@ -59,6 +59,8 @@ def _open_recording(
     stack: ExitStack, site: Site, video: str | None, detections: Path | None
 ) -> tuple[Iterator[Frame], int | None, float]:
     boxes = read_detections(detections) if detections else None
+    if boxes:
+        boxes = {number: site.calibration.straighten_detections(found) for number, found in boxes.items()}
     nobody, fps = Detections.nobody(), site.camera.fps
     if boxes is not None and video is None:
         if fps is None:
@@ -68,7 +70,7 @@ def _open_recording(
     name = video or site.camera.source
     if name is None:
         raise InputError("nothing to replay: give --video or --detections, or set camera.source")
-    source = stack.enter_context(open_source(name, fps))
+    source = stack.enter_context(open_source(name, fps, site))
     if source.live:
         raise InputError(f"{public_name(name)} is a live camera: give a recording with --video, or use `run`")
     recording = frames(source)

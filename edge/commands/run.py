@@ -1,6 +1,7 @@
 """`kerbwatch run`."""
 
 import logging
+import os
 import signal
 import threading
 from pathlib import Path
@@ -26,15 +27,20 @@ def command(site_file: Path) -> None:
     from edge import daemon
     from edge.config.warnings import site_warnings
     from edge.detectors import create_detector
-    from edge.sources import open_source
+    from edge.sources import CameraStuck, open_source
 
     logging.basicConfig(format="kerbwatch: %(message)s")
     logging.getLogger("edge").setLevel(logging.INFO)
     for path, warning in site_warnings(site):
         logging.warning("%s: %s", ".".join(map(str, path)), warning)
     detector = create_detector(site)
-    with open_source(site.camera.source, site.camera.fps, site.calibration.image_size) as source:
-        daemon.run(site, source, detector, _stop_on_signal())
+    logging.getLogger(__name__).info("detector: %s", detector.backend)
+    try:
+        with open_source(site.camera.source, site.camera.fps, site) as source:
+            daemon.run(site, source, detector, _stop_on_signal())
+    except CameraStuck as error:
+        logging.error("%s", error)
+        os._exit(1)  # the camera library's exit hooks would wait for the same driver
 
 
 def _stop_on_signal() -> threading.Event:

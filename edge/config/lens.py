@@ -1,6 +1,7 @@
 """Reads a lens from the file that OpenCV's or ROS's calibration tool wrote."""
 
 import re
+from itertools import accumulate
 from typing import Any
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ from trackers.arrays import Array
 from trackers.ground.lens import Lens
 
 MAX_BYTES = 1_000_000
+MAX_DEPTH = 16
 ASPECT_TOLERANCE = 0.01
 MATRIX_KEYS = ("camera_matrix", "cameraMatrix", "K")
 COEFFICIENT_KEYS = ("distortion_coefficients", "dist_coeffs", "distCoeffs", "D")
@@ -49,6 +51,8 @@ def _entries(path: str) -> dict[str, Any]:
     if len(raw) > MAX_BYTES:
         raise ValueError(f"{path} is over {MAX_BYTES // 1_000_000} MB, the limit for a calibration file")
     text = raw.decode("utf-8-sig", "replace").lstrip()
+    if max(accumulate(1 if mark in "[{" else -1 for mark in re.findall(r"[][{}]", text)), default=0) > MAX_DEPTH:
+        raise ValueError(f"{path} is not an OpenCV calibration file: its brackets are over {MAX_DEPTH} deep")
     try:
         if text.startswith("<"):
             return {node.tag: node.findtext("data", node.text or "").strip() for node in ElementTree.fromstring(text)}

@@ -6,28 +6,82 @@ import re
 from functools import partial
 from pathlib import Path
 
-from edge.config.camera import BOARD_CAMERAS, URL
+from edge.config import Site
+from edge.config.camera import BOARD_CAMERAS, URL, CameraConfig
+from edge.config.detector import DetectorConfig
 from edge.errors import InputError
+from edge.sources import jetson, picamera
 from edge.sources.base import Source, frames, public_name
+from edge.sources.corrected import rotated, straightened
 from edge.sources.folder import FolderSource
-from edge.sources.live import LiveSource
-from edge.sources.opencv import connect_stream, connect_usb
+from edge.sources.live import CameraStuck, LiveSource
+from edge.sources.opencv import UsbCamera, choose_transport, connect_stream
 from edge.sources.paced import paced
 from edge.sources.video import NotARecording, VideoSource
 
-__all__ = ["Source", "frames", "open_source", "paced", "public_name"]
+__all__ = ["CameraStuck", "Source", "frames", "open_camera", "open_source", "paced", "public_name"]
 
 DEFAULT_LIVE_FPS = 10.0
+DEFAULT_BOARD_SIZE = (1280, 720)
 VIDEO_URL = re.compile(r"[^?#]*\.(avi|m4v|mkv|mov|mp4|mpe?g|webm)([?#]|$)", re.IGNORECASE)
 
+Size = tuple[int, int]
 
-def open_source(source: str, fps: float | None, image_size: tuple[int, int] | None = None) -> Source:
-    """`image_size` is what a USB camera is asked for. A camera that is absent is waited for, and is no error."""
+
+def open_source(source: str, fps: float | None, site: Site | None = None) -> Source:
+    """Pictures as the pipeline needs them: with a site, upright and straight. An absent camera is waited for."""
+    if site is None:
+        return open_camera(CameraConfig.model_construct(source=source, fps=fps))
+    calibration = site.calibration
+    # The site's login is for the site's camera, and must not go to a server named in its place.
+    login = {} if source == site.camera.source else {"username": None}
+    camera = site.camera.model_copy(update={"source": source, "fps": fps, **login})
+    network = site.detector if site.detector.compiled_for == "imx500" and source == site.camera.source else None
+    return straightened(open_camera(camera, calibration.image_size, calibration.sensor_crop, network), calibration)
+
+
+def open_camera(
+    camera: CameraConfig,
+    image_size: Size | None = None,
+    sensor_crop: tuple[int, ...] | None = None,
+    network: DetectorConfig | None = None,
+) -> Source:
+    """Pictures as the site file's pixels refer to them: upright, and not straightened."""
+    assert camera.source is not None
+    size = (image_size[1], image_size[0]) if image_size and camera.rotation in (90, 270) else image_size
+    if network and (camera.source != "picamera2" or camera.rotation in (90, 270)):
+        raise InputError("a .rpk model runs in the AI Camera: it needs camera.source: picamera2, and rotation 0 or 180")
+    if camera.source in BOARD_CAMERAS:
+        return _open_board_camera(camera, size or DEFAULT_BOARD_SIZE, sensor_crop, network)
+    return rotated(_open_other(camera, size), camera.rotation)
+
+
+def _open_board_camera(
+    camera: CameraConfig, size: Size, crop: tuple[int, ...] | None, network: DetectorConfig | None
+) -> Source:
+    fps = camera.fps or DEFAULT_LIVE_FPS
+    if size[0] % 2 or size[1] % 2:
+        raise InputError(f"calibration.image_size must be even numbers for {camera.source}")
+    if camera.source == "jetson":
+        jetson.require_gstreamer()
+        return rotated(LiveSource(partial(jetson.JetsonCapture, camera, fps, size), fps, "jetson"), camera.rotation)
+    picamera.import_picamera2()
+    if network is None:
+        source = LiveSource(partial(picamera.PiCapture, camera, fps, size, crop), fps, "picamera2")
+        return source if camera.rotation == 180 else rotated(source, camera.rotation)
+
+    from edge.detectors.models import locate_model
+    from edge.sources import imx500
+
+    locate_model(network.model)
+    return LiveSource(partial(imx500.AiCapture, network, camera, fps, size, crop), fps, "picamera2", imx500.UPLOAD_S)
+
+
+def _open_other(camera: CameraConfig, size: Size | None) -> Source:
+    source, fps = camera.address(), camera.fps
     name, live_fps = public_name(source), fps or DEFAULT_LIVE_FPS
-    if source in BOARD_CAMERAS:
-        raise InputError(f"camera.source: {source} is not supported by this version; use a USB or RTSP camera")
     if source.startswith(("/dev/video", "/dev/v4l/")):
-        return LiveSource(partial(connect_usb, source, live_fps, image_size), live_fps, name)
+        return LiveSource(UsbCamera(source, live_fps, size).connect, live_fps, name)
     if url := URL.match(source):
         source = url[0].lower() + source[url.end() :]
         if source.startswith("http"):
@@ -36,7 +90,8 @@ def open_source(source: str, fps: float | None, image_size: tuple[int, int] | No
             # Cameras serve over HTTP too. Unlike a file, their stream has no length.
             with contextlib.suppress(NotARecording):
                 return VideoSource(source, fps, needs_length=True)
-        return LiveSource(partial(connect_stream, source), live_fps, name)
+        choose_transport(camera.transport)
+        return LiveSource(partial(connect_stream, source, camera.transport), live_fps, name)
     try:
         if os.path.isdir(source):
             return FolderSource(Path(source), fps)

@@ -6,27 +6,43 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from edge.errors import InputError
 from edge.frame import Frame
 from edge.sources.base import Source
-from trackers.arrays import Array
+from trackers.arrays import Array, Detections
 
 FIRST_RETRY_S = 0.25
 LAST_RETRY_S = 5.0
 STEADY_S = 10.0  # a connection that lasts this long ends an outage, as far as the log and the back-off go
-CLOSE_WAIT_S = 2.0
+CLOSE_WAIT_S = 0.7
+POLL_S = 0.2  # how long a capture that can wait in steps keeps the thread from noticing a close
+STUCK_S = 60.0  # far beyond any timeout that a capture sets itself
 
 log = logging.getLogger(__name__)
+
+
+class CameraStuck(Exception):
+    """A call into the driver has not come back. Only the end of the process can free the camera."""
+
+
+class NotYet(Exception):
+    """From `grab`: no picture so far, and no failure either."""
+
+
+class Seen(NamedTuple):
+    image: Array
+    detections: Detections | None
 
 
 class Capture(Protocol):
     """One connection to a camera. A failure is an OSError, whose text is shown and so must hold no secret."""
 
-    def grab(self) -> None:
-        """Wait for the next picture, but not for ever."""
+    def grab(self) -> float | None:
+        """Wait for the next picture, but not for ever. Gives its time on the monotonic clock, if the camera knows."""
 
-    def retrieve(self) -> Array | None:
+    def retrieve(self) -> Array | Seen | None:
         """The grabbed picture as a BGR array of its own, or None if it is damaged."""
 
     def close(self) -> None: ...
@@ -35,11 +51,12 @@ class Capture(Protocol):
 class LiveSource(Source):
     live = True
 
-    def __init__(self, connect: Callable[[], Capture], fps: float, name: str) -> None:
-        self.fps, self._connect, self._name = fps, connect, name
+    def __init__(self, connect: Callable[[], Capture], fps: float, name: str, slow_start_s: float = 0.0) -> None:
+        self.fps, self._connect, self._name, self._slow_start_s = fps, connect, name, slow_start_s
+        self._stuck_at_s = math.inf
         self._newest: Frame | None = None
         self._number = 0
-        self._first_s = 0.0
+        self._first_s, self._last_s = 0.0, -math.inf
         self._logged: set[str] = set()
         self._arrival = threading.Condition()
         self._closed = threading.Event()
@@ -51,6 +68,8 @@ class LiveSource(Source):
         with self._arrival:
             self._arrival.wait_for(lambda: self._newest, min(timeout_s, threading.TIMEOUT_MAX))
             frame, self._newest = self._newest, None
+        if frame is None and time.monotonic() > self._stuck_at_s:
+            raise CameraStuck(f"{self._name}: the camera's driver is stuck, and only a restart can free it")
         return frame
 
     def close(self) -> None:
@@ -61,7 +80,7 @@ class LiveSource(Source):
     def _keep_connected(self) -> None:
         retry_s = FIRST_RETRY_S
         while not self._closed.is_set():
-            steady_s = math.inf
+            steady_s, self._stuck_at_s = math.inf, time.monotonic() + STUCK_S + self._slow_start_s
             try:
                 with contextlib.closing(self._connect()) as capture:
                     steady_s = time.monotonic() + STEADY_S
@@ -71,7 +90,8 @@ class LiveSource(Source):
                     retry_s = FIRST_RETRY_S
                     self._logged.clear()
                 # Another library's text may quote the URL.
-                self.problem = f"{self._name}: {error if isinstance(error, OSError) else type(error).__name__}"
+                cause = error if isinstance(error, (OSError, InputError)) else type(error).__name__
+                self.problem = f"{self._name}: {cause}"
                 self._log_once(logging.WARNING, f"{self.problem} (retrying)")
                 self._closed.wait(retry_s)
                 retry_s = min(2 * retry_s, LAST_RETRY_S)
@@ -79,23 +99,27 @@ class LiveSource(Source):
     def _drain(self, capture: Capture) -> None:
         period_s, due_s = 1 / self.fps, -math.inf
         while not self._closed.is_set():
-            capture.grab()
-            now_s = time.monotonic()
+            self._stuck_at_s = time.monotonic() + STUCK_S
+            try:
+                now_s = capture.grab() or time.monotonic()
+            except NotYet:
+                continue
             # The slack lets every frame through from a camera that runs, with jitter, at the very rate asked for.
-            if now_s >= due_s - period_s / 2 and (image := capture.retrieve()) is not None:
+            if now_s >= due_s - period_s / 2 and (seen := capture.retrieve()) is not None:
                 due_s = max(due_s, now_s) + period_s
-                self._offer(image, now_s)
+                self._offer(seen if isinstance(seen, Seen) else Seen(seen, None), now_s)
 
-    def _offer(self, image: Array, now_s: float) -> None:
+    def _offer(self, seen: Seen, now_s: float) -> None:
         if self.problem:
             self.problem = None
             self._log_once(logging.INFO, f"{self._name}: pictures are arriving")
         if self._number == 0:
             self._first_s = now_s
         self._number += 1
+        now_s = self._last_s = max(now_s, self._last_s + 1e-3)  # a sensor's time can precede the last arrival
         with self._arrival:
             self.dropped += self._newest is not None
-            self._newest = Frame(self._number, now_s - self._first_s, image)
+            self._newest = Frame(self._number, now_s - self._first_s, *seen)
             self._arrival.notify()
 
     def _log_once(self, level: int, message: str) -> None:

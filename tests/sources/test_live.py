@@ -104,16 +104,36 @@ def test_an_absent_usb_camera_is_waited_for():
             next(frames(source))
 
 
-def test_a_usb_camera_is_asked_for_the_calibrated_size_under_its_present_number(tmp_path, monkeypatch):
-    opened, settings = [], {}
-    device = SimpleNamespace(isOpened=lambda: True, set=settings.__setitem__)
+@pytest.mark.parametrize("name", ["by-id/usb-camera", "video3"])
+def test_a_usb_camera_is_followed_to_its_new_number(tmp_path, monkeypatch, name):
+    opened, settings, link = [], {}, tmp_path / "by-id/usb-camera"
+    device = SimpleNamespace(isOpened=lambda: True, set=settings.__setitem__, grab=lambda: True, release=lambda: None)
     monkeypatch.setattr(cv2, "VideoCapture", lambda path, backend: opened.append(path) or device)
-    (tmp_path / "video3").touch()
-    (tmp_path / "by-id").symlink_to("video3")
-    opencv.connect_usb(str(tmp_path / "by-id"), 10, (1280, 720))
-    assert opened == [str(tmp_path / "video3")]
+    monkeypatch.setattr(opencv, "STABLE_NAMES", link.parent)
+    link.parent.mkdir()
+    camera = opencv.UsbCamera(str(tmp_path / name), 10, (1280, 720))
+    for number in (3, 5):
+        (tmp_path / f"video{number}").touch()
+        link.unlink(missing_ok=True)
+        link.symlink_to(f"../video{number}")
+        camera.connect()
+    assert opened == [str(tmp_path / "video3"), str(tmp_path / "video5")]
     asked = [settings[key] for key in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FPS)]
     assert asked == [1280, 720, 10]
+    device.grab = lambda: False
+    with pytest.raises(OSError, match="another program"):
+        camera.connect()
+
+
+def test_a_call_that_never_returns_is_given_up_on(scripted):
+    camera, source = scripted
+    camera.play(1.0)
+    source.read(0)
+    camera.now_s += live.STUCK_S - 1
+    assert source.read(0) is None
+    camera.now_s += 2
+    with pytest.raises(live.CameraStuck):
+        source.read(0)
 
 
 def test_an_mjpeg_camera_over_http_is_live(monkeypatch):

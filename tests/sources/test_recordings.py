@@ -181,9 +181,3 @@ def test_pacing_starts_at_the_first_read_and_drops_nothing(tmp_path):
         time.sleep(0.2)
         found += frames(source)
     assert [(frame.number, frame.t_s) for frame in found] == [(n + 1, n / 50) for n in range(12)]
-
-
-@pytest.mark.parametrize("name", ["picamera2", "jetson"])
-def test_board_cameras_are_refused_clearly(name):
-    with pytest.raises(InputError, match="not supported"):
-        open_source(name, 10)

@@ -3,6 +3,7 @@
 import select
 import subprocess
 import sys
+from urllib.parse import quote
 
 SYSTEM_PYTHON = "/usr/bin/python3"
 PACKAGES = "python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good"
@@ -12,17 +13,18 @@ MOVING_BALL = "videotestsrc is-live=true pattern=ball ! video/x-raw,format=I420,
 class RtspServer:
     """`pictures` is a GStreamer pipeline that gives raw video. After `stop`, `start` reuses the port."""
 
-    def __init__(self, pictures=MOVING_BALL, user="viewer", password="hunter2"):
+    def __init__(self, pictures=MOVING_BALL, user="viewer", password="hunter2", digest=False, transports="tcp+udp"):
+        self.options = ["digest" if digest else "basic", transports]
         self.pictures, self.user, self.password = pictures, user, password
         self.port, self.process = 0, None
 
     @property
     def url(self):
-        return f"rtsp://{self.user}:{self.password}@127.0.0.1:{self.port}/stream"
+        return f"rtsp://{quote(self.user, '')}:{quote(self.password, '')}@127.0.0.1:{self.port}/stream"
 
     def start(self):
         arguments = [SYSTEM_PYTHON, "-I", __file__, str(self.port), self.user, self.password, self.pictures]
-        self.process = subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(arguments + self.options, stdout=subprocess.PIPE, text=True)
         answer = self.process.stdout.readline() if select.select([self.process.stdout], [], [], 60)[0] else ""
         if not answer.strip().isdigit():
             self.stop()
@@ -50,23 +52,30 @@ def installed():
         return False
 
 
-def serve(port, user, password, pictures):
+def serve(port, user, password, pictures, login, transports):
     import gi
 
     gi.require_version("Gst", "1.0")
     gi.require_version("GstRtspServer", "1.0")
-    from gi.repository import GLib, Gst, GstRtspServer
+    gi.require_version("GstRtsp", "1.0")
+    from gi.repository import GLib, Gst, GstRtsp, GstRtspServer
 
     Gst.init(None)
     factory = GstRtspServer.RTSPMediaFactory(shared=True)
     factory.set_launch(f"( {pictures} ! jpegenc ! rtpjpegpay name=pay0 )")
+    if transports == "udp":
+        factory.set_protocols(GstRtsp.RTSPLowerTrans.UDP)
     permissions = GstRtspServer.RTSPPermissions()
     for right in ("access", "construct"):
-        permissions.add_permission_for_role(user, f"media.factory.{right}", True)
+        permissions.add_permission_for_role("viewer", f"media.factory.{right}", True)
     factory.set_permissions(permissions)
     token, auth = GstRtspServer.RTSPToken(), GstRtspServer.RTSPAuth()
-    token.set_string("media.factory.role", user)
-    auth.add_basic(GstRtspServer.RTSPAuth.make_basic(user, password), token)
+    token.set_string("media.factory.role", "viewer")
+    if login == "digest":
+        auth.set_supported_methods(GstRtsp.RTSPAuthMethod.DIGEST)
+        auth.add_digest(user, password, token)
+    else:
+        auth.add_basic(GstRtspServer.RTSPAuth.make_basic(user, password), token)
     server = GstRtspServer.RTSPServer(address="127.0.0.1", service=port)
     server.set_auth(auth)
     server.get_mount_points().add_factory("/stream", factory)
