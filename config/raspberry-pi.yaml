@@ -1,20 +1,22 @@
-# A Raspberry Pi with a USB camera on a 5.5 m pole, watching one crossing. Copy this file, put in your own
+# A Raspberry Pi with a camera module on a 5.5 m pole, watching one crossing. Copy this file, put in your own
 # measurements, and run `kerbwatch check` on it. Units are metres, seconds and pixels.
 # docs/site-file.md describes every key.
 
 site: high-street  # topics start with kerbwatch/high-street/
 
 camera:
-  # A name from `ls /dev/v4l/by-id/` is better: it stays the same when the camera is plugged in again.
-  # A network camera is written 'rtsp://user:password@192.0.2.10/stream'.
-  source: /dev/video0
+  # For a USB camera, give its name from `ls /dev/v4l/by-id/`. For a network camera, give rtsp://192.0.2.10/stream
+  # with a username and a password_file. docs/hardware.md describes each.
+  source: picamera2
   fps: 10
+  # rotation: 180  # degrees clockwise, for a camera that is not mounted upright
 
 # Marks on the ground: where each is in the picture, and where the tape measure puts it.
 # Any origin and axes will do. Here x runs along the near kerb and y across the road.
 # Spread the marks over all the ground that matters. Four are enough, but with six a wrong one can be named.
 calibration:
   image_size: [1280, 720]  # of the picture that the pixels were read from
+  # lens: fit  # if straight kerbs look curved; needs eight or more points, or give an OpenCV calibration file
   points:
     - {pixel: [573, 506], ground: [0, 0]}  # the crossing's four corners
     - {pixel: [879, 388], ground: [4, 0]}
@@ -43,7 +45,8 @@ crossings:
       - [[0, 7], [4, 7]]
 
 detector:
-  # Downloaded once. yolox-tiny and yolox-s cost more CPU; foreground needs no download; a path works too.
+  # Downloaded once. yolox-tiny and yolox-s cost more CPU; foreground needs no download; a path works too,
+  # such as a .hef file for a Hailo or a .rpk file for the AI Camera.
   model: yolox-nano
 
 mqtt:
