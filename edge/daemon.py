@@ -8,11 +8,12 @@ from typing import Any
 from edge.config import Site
 from edge.detectors import Detector
 from edge.events import Event
-from edge.health import FrameWatch, Vitals
+from edge.health import FrameWatch, Vitals, verdict
 from edge.notify import Notifier
 from edge.pipeline import Pipeline
-from edge.sinks.mqtt import Publisher
+from edge.sinks.mqtt import Publisher, tracks_payload, wait_until
 from edge.sources import Source, paced
+from trackers.arrays import Array
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ def run(site: Site, source: Source, detector: Detector, stop: threading.Event | 
 
 class _Daemon:
     def __init__(self, site: Site, source: Source, detector: Detector) -> None:
-        self._source = source
+        self._site, self._source = site, source
         self._pipeline = Pipeline(site, detector)
         self._rules = self._pipeline.rules
         self._notifier = Notifier()
@@ -39,8 +40,7 @@ class _Daemon:
 
     def run(self, stop: threading.Event) -> None:
         try:
-            self._publisher.wait_for_broker(BROKER_WAIT_S, stop.is_set)
-            self._publish([])
+            wait_until(lambda: self._announce() or stop.is_set(), BROKER_WAIT_S)
             log.info("starting; the first time, compiling the kernels takes a while")
             self._pipeline.warm()
             log.info("watching")
@@ -63,24 +63,39 @@ class _Daemon:
                 self._publisher.flush(DELIVERY_WAIT_S)
                 return
             now_s = time.monotonic()
-            events: list[Event] = []
+            for crossing, phase in self._publisher.phases().items():
+                self._rules.set_phase(crossing, phase)
             if frame is not None:
                 self._t_s, origin_s = frame.t_s, now_s - frame.t_s if source.live else None
-                events = self._pipeline.step(frame, watch.arrived(now_s, frame.t_s)).events
+                result = self._pipeline.step(frame, watch.arrived(now_s, frame.t_s))
                 self._vitals.count_frame(time.monotonic() - now_s)
+                self._publish(result.events)
+                self._publish_tracks(None if self._rules.faults else result.tracks)
             elif faults := watch.missed(now_s):
                 self._t_s = self._t_s if origin_s is None else now_s - origin_s
-                events = self._pipeline.blind(self._t_s, faults)
-            self._publish(events)
+                self._publish(self._pipeline.blind(self._t_s, faults))
+                self._publish_tracks(None)
+            else:
+                self._publish([])
             self._notifier.feed_watchdog(now_s)
+
+    def _announce(self) -> bool:
+        self._publish([])
+        return self._publisher.online
+
+    def _publish_tracks(self, tracks: Array | None) -> None:
+        if self._site.mqtt.tracks:
+            self._publisher.publish_tracks(tracks_payload(self._t_s, tracks))
 
     def _publish(self, events: list[Event]) -> None:
         self._publisher.publish(events, self._rules.states(), self._health())
         for event in events:
             if event["type"] == "fault":
-                log.warning("fault (%s): every crossing is called", ", ".join(event["faults"]))
+                called = f"crossing {event['crossing']}" if "crossing" in event else "every crossing"
+                log.warning("fault (%s): %s is called", ", ".join(event["faults"]), called)
             elif event["type"] == "recovered":
-                log.info("recovered from the fault")
+                log.info("%s has recovered", f"crossing {event['crossing']}" if "crossing" in event else "the unit")
 
     def _health(self) -> dict[str, Any]:
-        return self._vitals.report(time.monotonic(), self._rules.faults, self._source.dropped)
+        rules, figures = self._rules, self._vitals.figures(time.monotonic(), self._source.dropped)
+        return verdict(rules.faults, rules.crossing_faults, rules.alarms) | figures

@@ -1,5 +1,6 @@
 """Whether the unit can be trusted, and how hard it is working. Times are the daemon's monotonic clock, passed in."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,14 @@ class FrameWatch:
         return frozenset({"no_frames"} if t_s < self._settled_at_t_s else ())
 
 
+def verdict(faults: frozenset[str], crossing_faults: Mapping[str, str], alarms: Sequence[Any]) -> dict[str, Any]:
+    """An alarm asks for a visit, but the calls can still be believed, so it leaves `ok` alone."""
+    ok = not faults and not crossing_faults
+    return {"ok": ok, "faults": sorted(faults), "crossing_faults": dict(crossing_faults), "alarms": list(alarms)}
+
+
 class Vitals:
-    """The `health` payload. Its figures cover the last few seconds, and are null until there are some."""
+    """The figures in `health`. They cover the last few seconds, and are null until there are some."""
 
     def __init__(self, now_s: float) -> None:
         self._since_s, self._frames, self._busy_s = now_s, 0, 0.0
@@ -42,7 +49,7 @@ class Vitals:
         self._frames += 1
         self._busy_s += busy_s
 
-    def report(self, now_s: float, faults: frozenset[str], frames_dropped: int) -> dict[str, Any]:
+    def figures(self, now_s: float, frames_dropped: int) -> dict[str, float | None]:
         if now_s - self._since_s >= REPORT_EVERY_S:
             self._figures = {
                 "fps": round(self._frames / (now_s - self._since_s), 1),
@@ -51,7 +58,7 @@ class Vitals:
                 "frames_dropped": frames_dropped,
             }
             self._since_s, self._frames, self._busy_s = now_s, 0, 0.0
-        return {"ok": not faults, "faults": sorted(faults), **self._figures}
+        return self._figures
 
 
 def _temperature_c() -> float | None:

@@ -2,15 +2,30 @@
 
 import ipaddress
 import re
+from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
-from edge.config.base import Section
+from edge.config.base import Fault, Name, Section, beside_site_file
+
+CREDENTIALS = "$CREDENTIALS_DIRECTORY/"  # stays in a path until the file is read, so `check` needs no systemd
+PLAIN_PORT, TLS_PORT = 1883, 8883
+MAX_LOGIN_LENGTH = 8192  # room for a signed token
 
 
 class MqttConfig(Section):
     host: str = "localhost"
-    port: int = Field(default=1883, ge=1, le=65535)
+    port: int = Field(default=PLAIN_PORT, ge=1, le=65535)
+    username: str | None = Field(default=None, min_length=1, max_length=MAX_LOGIN_LENGTH)
+    password: SecretStr | None = Field(default=None, repr=False)
+    password_file: str | None = Field(default=None, min_length=1, repr=False)  # may be a misplaced password
+    tls: bool = False
+    ca_file: str | None = Field(default=None, min_length=1)
+    cert_file: str | None = Field(default=None, min_length=1)
+    key_file: str | None = Field(default=None, min_length=1, repr=False)
+    tracks: bool = False
+    home_assistant: bool = False
+    discovery_prefix: Name = "homeassistant"
 
     @field_validator("host")
     @classmethod
@@ -21,3 +36,38 @@ class MqttConfig(Section):
             except ValueError:
                 raise ValueError("must be a bare host name or address, with no scheme, user or port") from None
         return host
+
+    @field_validator("username", "password")
+    @classmethod
+    def _one_line(cls, value: Any) -> Any:
+        text = value.get_secret_value() if isinstance(value, SecretStr) else value
+        if text is not None and not (0 < len(text) <= MAX_LOGIN_LENGTH and text.isprintable()):
+            raise ValueError(f"must be one line of 1 to {MAX_LOGIN_LENGTH} visible characters, in single quotes")
+        return value
+
+    @field_validator("password_file", "ca_file", "cert_file", "key_file")
+    @classmethod
+    def _resolve(cls, path: str | None, info: ValidationInfo) -> str | None:
+        if path is None:
+            return None
+        path = path.replace("${CREDENTIALS_DIRECTORY}/", CREDENTIALS)
+        resolved = beside_site_file(path, info)
+        return path if path.startswith(CREDENTIALS) else resolved
+
+    @model_validator(mode="after")
+    def _complete(self) -> "MqttConfig":
+        if self.password and self.password_file:
+            raise Fault("give either this or mqtt.password, not both", "password_file")
+        if (self.password or self.password_file) and not self.username:
+            raise Fault("a password needs mqtt.username too")
+        if self.key_file and not self.cert_file:
+            raise Fault("needs mqtt.cert_file too", "key_file")
+        given, certified = self.model_fields_set, bool(self.ca_file or self.cert_file)
+        if certified and "tls" in given and not self.tls:
+            raise Fault("is off, but a certificate is given: remove one or the other", "tls")
+        # Each of these implies the other, so that no password goes out in the clear by an oversight.
+        if "tls" not in given:
+            object.__setattr__(self, "tls", certified or self.port == TLS_PORT)
+        if "port" not in given and self.tls:
+            object.__setattr__(self, "port", TLS_PORT)
+        return self

@@ -9,9 +9,13 @@ import pytest
 
 from edge import daemon, health
 from edge.sources.live import LiveSource
+from tests.mqtt.validation import validated
 from tests.support.broker import PATIENCE_S, wait_until
-from tests.support.roadside import IMAGE_SIZE, make_site, pixel
+from tests.support.roadside import make_site, pixel
 from trackers.arrays import Detections
+
+ROAD = np.random.default_rng(0).integers(90, 190, (36, 64, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+PHASE = "kerbwatch/road/phase/north"
 
 
 class Camera:
@@ -21,7 +25,7 @@ class Camera:
         time.sleep(0.05)
 
     def retrieve(self):
-        return np.full((*IMAGE_SIZE[::-1], 3), 120, np.uint8) if self.plugged_in else None
+        return ROAD + np.random.default_rng().integers(0, 5, ROAD.shape, np.uint8) if self.plugged_in else None
 
     def close(self):
         pass
@@ -56,7 +60,8 @@ class Rig:
 
 @pytest.fixture
 def rig(broker, tmp_path):
-    rig, site = Rig(broker), make_site(tmp_path, mqtt={"host": "127.0.0.1", "port": broker.port})
+    mqtt = {"host": "127.0.0.1", "port": broker.port, "tracks": True}
+    rig, site = Rig(broker), make_site(tmp_path, mqtt=mqtt)
     with LiveSource(lambda: rig.camera, 20, "camera") as source, ThreadPoolExecutor() as pool:
         rig.running = pool.submit(daemon.run, site, source, rig.detector, rig.stop)
         yield rig
@@ -84,6 +89,17 @@ def test_a_silent_camera_is_a_fault_and_the_call_holds_right_through_it(rig):
     assert [event["type"] for event in events if "track" not in event][-2:] == ["fault", "recovered"]
     assert (events[-1]["type"], events[-1]["reason"]) == ("intent_cancelled", "shutdown")
     assert [event["t"] for event in events] == sorted(event["t"] for event in events)
+    frames = [frame["tracks"] for frame in rig.heard.payloads("tracks")]
+    assert None in frames
+    [person] = frames[-1]
+    assert (person["x"], person["y"], person["vx"]) == pytest.approx((2, -0.7, 0), abs=0.3)
+    assert {"tracks", "health", "crossing", "events/fault", "events/recovered"} < validated(rig.heard)
+
+
+def test_the_walk_phase_clears_a_call_but_only_while_the_controller_repeats_it(rig, broker):
+    rig.reads("waiting")
+    wait_until(lambda: not rig.heard.payloads("crossing/north")[-1]["call"], lambda: broker.publish(PHASE, "walk"))
+    rig.reads("waiting")
 
 
 def test_a_crash_leaves_the_crossing_called(rig, broker):
@@ -111,9 +127,15 @@ def test_vitals(tmp_path, monkeypatch):
     vitals = health.Vitals(0)
     for _ in range(40):
         vitals.count_frame(0.004)
-    assert vitals.report(1, frozenset(), 0)["fps"] is None
+    assert vitals.figures(1, 0)["fps"] is None
     figures = {"fps": 8, "latency_ms": 4, "temperature_c": None, "frames_dropped": 3}
-    assert vitals.report(5, frozenset(), 3) == {"ok": True, "faults": [], **figures}
+    assert vitals.figures(5, 3) == figures
     health.THERMOMETER.write_text("61234\n")
     figures = {"fps": 0, "latency_ms": None, "temperature_c": 61.2, "frames_dropped": 3}
-    assert vitals.report(10, frozenset({"no_frames"}), 3) == {"ok": False, "faults": ["no_frames"], **figures}
+    assert vitals.figures(10, 3) == figures
+
+
+def test_a_fault_on_one_crossing_is_not_ok_but_an_alarm_is():
+    assert not health.verdict(frozenset({"no_frames"}), {}, [])["ok"]
+    assert not health.verdict(frozenset(), {"north": "kerb_hidden"}, [])["ok"]
+    assert health.verdict(frozenset(), {}, [{"alarm": "endless_call", "crossing": "north"}])["ok"]

@@ -16,6 +16,7 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
+from tests.mqtt.validation import validated
 from tests.support.broker import PATIENCE_S, wait_until
 from tests.support.roadside import IMAGE_SIZE, pixel, write_site
 
@@ -45,7 +46,12 @@ def site_file(broker, tmp_path):
         video.write(image)
     video.release()
     mqtt = {"host": "127.0.0.1", "port": broker.port}
-    return write_site(tmp_path, camera={"source": "clip.avi", "fps": FPS}, detector={"model": "foreground"}, mqtt=mqtt)
+    places = {
+        "zones": [{"name": "kerbside", "polygon": [[0, -2.5], [4, -2.5], [4, 3], [0, 3]], "dwell_s": 0.5}],
+        "lines": [{"name": "gate", "points": [[0, -1], [4, -1]]}],
+    }
+    camera = {"source": "clip.avi", "fps": FPS}
+    return write_site(tmp_path, camera=camera, detector={"model": "foreground"}, mqtt=mqtt, **places)
 
 
 @contextlib.contextmanager
@@ -79,7 +85,11 @@ def test_a_recording_publishes_the_events_of_replay_and_exits(broker, site_file,
     assert replay.exit_code == 0, replay.output
 
     events = heard.payloads("events/")
-    assert [event["type"] for event in events] == ["intent", "crossing_started", "crossing_finished"]
+    kinds = [event["type"] for event in events if "crossing" in event]
+    assert kinds == ["intent", "crossing_started", "crossing_finished"]
+    places = {"zone", "line", "events/zone_entered", "events/zone_dwell", "events/zone_left", "events/line_crossed"}
+    assert places < validated(heard)
+    assert not heard.on("tracks") and all(message.topic.startswith("kerbwatch/") for message in heard.messages)
     assert comparable(events) == comparable(map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines()))
     assert [message.text for message in heard.on("status")] == ["online", "offline"]
     assert {state["reason"] for state in heard.payloads("crossing/north")} == {"fault", "none", "intent"}

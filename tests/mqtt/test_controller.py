@@ -1,3 +1,4 @@
+import itertools
 import json
 import signal
 import subprocess
@@ -63,3 +64,12 @@ def test_on_a_real_broker_it_trusts_neither_a_retained_state_nor_an_offline_unit
             process.send_signal(stop)
         assert process.wait(PATIENCE_S) == 0
     assert "Traceback" not in log.read_text()
+
+
+def test_it_tells_each_phase_at_once_and_repeats_it():
+    told = []
+    light = controller.Signal("north", 0, lambda name, phase: told.append((now_s, phase)))
+    for now_s in (half_seconds / 2 for half_seconds in range(40)):
+        light.tick(now_s)
+    assert {(0, "traffic"), (5, "traffic"), (5.5, "walk"), (9.5, "clearance"), (17.5, "traffic")} < set(told)
+    assert max(later - earlier for (earlier, _), (later, _) in itertools.pairwise(told)) == 1

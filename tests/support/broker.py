@@ -1,8 +1,10 @@
 """A real Mosquitto on a free loopback port, and `mosquitto_sub` to listen to it."""
 
 import contextlib
+import getpass
 import json
 import os
+import select
 import shutil
 import socket
 import subprocess
@@ -49,14 +51,16 @@ class Message(NamedTuple):
 
 
 class Subscriber:
-    """Hears everything under kerbwatch/. It is subscribed, and has all that was retained, once it is constructed."""
+    """Hears kerbwatch/ and homeassistant/. It is subscribed, and has all that was retained, once it is constructed."""
 
     def __init__(self, broker):
         self.messages = []
         self._broker, self._marks = broker, set()
-        command = [_program("mosquitto_sub"), *broker.address, "-q", "1", "-F", "%t %q %r %p"]
+        command = [_program("mosquitto_sub"), *broker.address, "-q", "1", "-F", "%t\t%q\t%r\t%p"]
         self._process = subprocess.Popen(
-            [*command, "-t", "kerbwatch/#", "-t", "mark"], stdout=subprocess.PIPE, text=True
+            [*command, "-t", "kerbwatch/#", "-t", "homeassistant/#", "-t", "mark"],
+            stdout=subprocess.PIPE,
+            errors="replace",
         )
         threading.Thread(target=self._read, daemon=True).start()
         self.catch_up()
@@ -68,7 +72,8 @@ class Subscriber:
 
     def on(self, suffix):
         """The messages on one topic under the site's prefix, or under `suffix` if it ends in a slash."""
-        topics = [(message, message.topic.split("/", 2)[2]) for message in list(self.messages)]
+        ours = [message for message in list(self.messages) if message.topic.startswith("kerbwatch/")]
+        topics = [(message, message.topic.split("/", 2)[2]) for message in ours]
         return [
             message for message, topic in topics if topic == suffix or (suffix[-1] == "/" and topic.startswith(suffix))
         ]
@@ -83,7 +88,10 @@ class Subscriber:
     def _read(self):
         with self._process.stdout as lines:
             for line in lines:
-                topic, qos, retained, text = line.rstrip("\n").split(" ", 3)
+                topic, *fields = line.rstrip("\n").split("\t", 3)
+                if not fields:  # the rest of a payload of several lines
+                    continue
+                qos, retained, text = fields
                 if topic == "mark":
                     self._marks.add(text)
                 else:
@@ -93,13 +101,19 @@ class Subscriber:
 class Broker:
     def __init__(self, folder):
         self.port = free_port()
+        self.guarded_port = free_port()
         self.address = ["-h", "127.0.0.1", "-p", str(self.port)]
         self._config = folder / "mosquitto.conf"
         self._subscribers = []
         self.process = None
 
-    def start(self, anonymous=True):
-        self._config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n")
+    def start(self, anonymous=True, guarded=()):
+        """`guarded` holds the settings of a second listener, on `guarded_port`."""
+        lines = [f"user {getpass.getuser()}", "per_listener_settings true", "set_tcp_nodelay true"]
+        if guarded:
+            lines += [f"listener {self.guarded_port} 127.0.0.1", *guarded]
+        lines += [f"listener {self.port} 127.0.0.1", f"allow_anonymous {str(anonymous).lower()}"]
+        self._config.write_text("\n".join(lines) + "\n")
         self.process = subprocess.Popen([_program("mosquitto"), "-c", self._config], stderr=subprocess.DEVNULL)
         wait_until(self._listening)
 
@@ -119,10 +133,56 @@ class Broker:
         command = [_program("mosquitto_pub"), *self.address, "-q", "1", "-t", topic, "-m", text]
         subprocess.run(command + ["-r"] * retain, check=True, timeout=PATIENCE_S)
 
+    def logins(self, username, password):
+        """The settings that admit only this user."""
+        path = self._config.with_name("logins")
+        subprocess.run([_program("mosquitto_passwd"), "-c", "-b", path, username, password], check=True)
+        return ["allow_anonymous false", f"password_file {path}"]
+
     def _listening(self):
         assert self.process.poll() is None, "mosquitto did not start"
         with socket.socket() as sock:
             return sock.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Cable:
+    """A loopback relay to the broker. While it is cut, bytes vanish and neither end hears of a close."""
+
+    def __init__(self, broker):
+        self.cut = False
+        self._broker, self._server = broker, socket.create_server(("127.0.0.1", 0))
+        self.port = self._server.getsockname()[1]
+        self._open = True
+        self._thread = threading.Thread(target=self._forward, daemon=True)
+        self._thread.start()
+
+    def close(self):
+        self._open = False
+        self._thread.join()
+
+    def _forward(self):
+        peers = {}
+        with self._server, contextlib.ExitStack() as sockets:
+            while self._open:
+                for sock in select.select([self._server, *peers], [], [], 0.05)[0]:
+                    if sock is self._server:
+                        near = sockets.enter_context(sock.accept()[0])
+                        if not self.cut:
+                            far = sockets.enter_context(socket.create_connection(("127.0.0.1", self._broker.port)))
+                            peers |= {near: far, far: near}
+                    elif self.cut:
+                        peers.pop(peers.pop(sock, None), None)
+                    else:
+                        self._pass_on(sock, peers)
+
+    def _pass_on(self, sock, peers):
+        with contextlib.suppress(OSError, KeyError):
+            if data := sock.recv(65536):
+                peers[sock].sendall(data)
+                return
+        if other := peers.pop(sock, None):
+            del peers[other]
+            other.close()
 
 
 @contextlib.contextmanager

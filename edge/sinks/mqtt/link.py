@@ -1,108 +1,174 @@
-"""One connection to the broker, with its one will. paho's thread only sets flags here; the caller's does the rest."""
+"""One connection to the broker, with its one will, kept up by a thread of its own."""
 
 import logging
+import socket
+import ssl
 import threading
+import time
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
-from paho.mqtt.client import Client, ConnectFlags, DisconnectFlags
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge.config.mqtt import MqttConfig
+from edge.errors import InputError
+from edge.sinks.mqtt.security import secure
+
 log = logging.getLogger(__name__)
 
-KEEPALIVE_S = 5  # the broker sends the will after one and a half of these
-RETRY_MIN_S, RETRY_MAX_S = 1, 4
-GOODBYE_S = 0.3
+# Mosquitto 2.0 gives up on a client after 1.5 of these, in whole seconds, but looks only every 6 s: 9 s at worst.
+KEEPALIVE_S = 2
+TURN_S = 0.5
+RETRY_MIN_S, RETRY_MAX_S = 0.5, 4.0
+GOODBYE_S = 1.0
 RIVALRY_DROPS, RIVALRY_WINDOW_S = 4, 30.0
+
+Receipt = MQTTMessageInfo
+
+
+def delivered(receipt: Receipt) -> bool:
+    """Whether the broker has acknowledged a QoS 1 message."""
+    return receipt.rc == MQTTErrorCode.MQTT_ERR_SUCCESS and receipt.is_published()
 
 
 class Link:
-    def __init__(self, host: str, port: int, client_id: str, will_topic: str, will_payload: str) -> None:
-        self._address = f"{host}:{port}"
-        self._session = 0  # counts accepted connections
-        self._down = threading.Event()
-        self._down.set()
-        self._closing = False
-        self._complaint = ""
-        self._unacknowledged: set[int] = set()
-        self._sent: deque[int] = deque()
-        self._seen_session = 0
-        self._connects_s: deque[float] = deque(maxlen=RIVALRY_DROPS)
+    """Each connection gets a new paho client, since an old one would resend what was in flight, however stale."""
 
-        client = self._client = Client(CallbackAPIVersion.VERSION2, client_id)
-        client.suppress_exceptions = True  # or an error in a callback ends the network thread, unnoticed
-        client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
-        client.on_disconnect, client.on_publish = self._on_disconnect, self._on_publish
-        client.reconnect_delay_set(RETRY_MIN_S, RETRY_MAX_S)
-        client.will_set(will_topic, will_payload, qos=1, retain=True)
-        client.connect_async(host, port, KEEPALIVE_S)
-        client.loop_start()
+    def __init__(
+        self,
+        config: MqttConfig,
+        client_id: str,
+        will_topic: str,
+        will: Callable[[], str],
+        *,
+        hear: Callable[[MQTTMessage], None] | None = None,
+        hung_after_s: float = float("inf"),
+    ) -> None:
+        """`will` and `hear` run on the link's thread. With no `poll` for `hung_after_s`, the link says its will."""
+        self._config, self._client_id, self._hear = config, client_id, hear
+        self._will_topic, self._will, self._hung_after_s = will_topic, will, hung_after_s
+        self._accepted: Client | None = None  # the thread's: the connection that is up
+        self._polled: Client | None = None  # the caller's: the connection that it knows of
+        self._polled_s = time.monotonic()
+        self._abandoned: Client | None = None
+        self._last_word: Receipt | None = None
+        self._closing = threading.Event()
+        self._connects_s: deque[float] = deque(maxlen=RIVALRY_DROPS)
+        self.trouble = ""  # ends the sentence "the broker ..."; empty while all is well
+        self._thread = threading.Thread(target=self._keep_up, name="mqtt", daemon=True)
+        self._thread.start()
 
     @property
     def connected(self) -> bool:
-        return not self._down.is_set()
+        """A new connection counts once `poll` has reported it, so nothing overtakes the state that is resent."""
+        return self._polled is not None and self._polled is self._accepted
+
+    @property
+    def flapping(self) -> bool:
+        """Connections are accepted and do not last, as when two clients share one id."""
+        return len(self._connects_s) == RIVALRY_DROPS and time.monotonic() - self._connects_s[0] < RIVALRY_WINDOW_S
 
     def poll(self, now_s: float) -> bool:
         """True once for each new connection, on which the caller must resend all that is retained."""
-        self._client.loop_start()  # does nothing unless the network thread has died
-        self.in_flight()  # or reports of sent messages would pile up while there are no events
-        if not self.connected or self._seen_session == self._session:
-            return False
-        self._seen_session = self._session
-        self._connects_s.append(now_s)
-        if len(self._connects_s) == RIVALRY_DROPS and now_s - self._connects_s[0] < RIVALRY_WINDOW_S:
-            self._complain("keeps dropping us: is a second kerbwatch running this site on this device?")
-        else:
-            self._complaint = ""
-            log.info("connected to the broker at %s", self._address)
-        return True
+        known, self._polled, self._polled_s = self._polled, self._accepted, now_s
+        return self._polled is not None and self._polled is not known
 
-    def in_flight(self) -> int:
-        """How many QoS 1 messages the broker has yet to acknowledge. paho resends them after a reconnection."""
-        while self._sent:
-            self._unacknowledged.discard(self._sent.popleft())
-        return len(self._unacknowledged)
+    def publish(self, topic: str, payload: str, *, qos: int, retain: bool) -> Receipt | None:
+        """None while offline. A message lives no longer than the connection that took it."""
+        return self._polled.publish(topic, payload, qos, retain) if self._polled and self.connected else None
 
-    def publish(self, topic: str, payload: str, *, qos: int, retain: bool) -> bool:
-        """False if the message was not taken. Nothing is taken while offline, since paho's queue knows no expiry."""
-        if not self.connected:
-            return False
-        info = self._client.publish(topic, payload, qos, retain)
-        if qos == 0:
-            return info.rc == MQTTErrorCode.MQTT_ERR_SUCCESS
-        if info.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
-            return False
-        self._unacknowledged.add(info.mid)  # even after "no connection", paho has kept it
-        return True
+    def subscribe(self, topics: list[str]) -> None:
+        if self._polled:
+            self._polled.subscribe([(topic, 0) for topic in topics])
 
-    def close(self) -> None:
-        """The network thread is left to end by itself: joining it would wait out a connection attempt."""
-        self._closing = True
-        self._client.disconnect()
-        self._down.wait(GOODBYE_S)
+    def unsubscribe(self, topics: list[str]) -> None:
+        if self._polled:
+            self._polled.unsubscribe(topics)
 
-    def _on_connect(self, _client: Client, _data: Any, _flags: ConnectFlags, reason: ReasonCode, _props: Any) -> None:
-        if reason.is_failure:
-            self._complain(f"refuses the connection ({reason}); trying again")
-        elif self._closing:
-            self._client.disconnect()
-        else:
-            self._session += 1
-            self._down.clear()
+    def reconnect(self) -> None:
+        self._abandoned = self._polled
 
-    def _on_connect_fail(self, _client: Client, _data: Any) -> None:
-        self._complain("cannot be reached; trying again")
+    def close(self, last_word: str) -> None:
+        """Leave `last_word` in the will's place. Unless the broker acknowledges it, the will stands."""
+        self.poll(time.monotonic())
+        self._closing.set()
+        self._last_word = self.publish(self._will_topic, last_word, qos=1, retain=True)
 
-    def _on_disconnect(self, _client: Client, _data: Any, _flags: DisconnectFlags, _why: Any, _props: Any) -> None:
-        if not self._complaint:
-            self._complain("dropped the connection; trying again")
-        self._down.set()
+    def wait_closed(self, timeout_s: float) -> None:
+        if self._accepted:  # or this would wait out an attempt to connect
+            self._thread.join(max(timeout_s, 0))
 
-    def _on_publish(self, _client: Client, _data: Any, mid: int, _reason: Any, _props: Any) -> None:
-        self._sent.append(mid)
+    def _keep_up(self) -> None:
+        retry_s = RETRY_MIN_S
+        while not self._closing.is_set():
+            client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
+            try:
+                self.trouble = self._converse(client)
+            except InputError as error:
+                self.trouble = f"cannot be used: {error}"
+            except ssl.SSLCertVerificationError as error:
+                self.trouble = f"has a certificate that is not trusted ({error.verify_message})"
+            except ssl.SSLError as error:
+                self.trouble = f"fails the TLS handshake ({error.reason})"
+            except OSError as error:
+                self.trouble = f"cannot be reached ({error.strerror or 'timed out'})"
+            except Exception as error:  # nothing may end this thread
+                self.trouble = f"cannot be used ({type(error).__name__})"
+                log.debug("the connection failed", exc_info=True)
+            retry_s = RETRY_MIN_S if self._accepted else min(2 * retry_s, RETRY_MAX_S)
+            self._accepted = None
+            if sock := client.socket():
+                sock.close()
+            self._closing.wait(retry_s)
 
-    def _complain(self, complaint: str) -> None:
-        if complaint != self._complaint and not self._closing:
-            log.warning("the broker at %s %s", self._address, complaint)
-        self._complaint = complaint
+    def _converse(self, client: Client) -> str:
+        """Connect, and serve the connection for as long as it lasts. Returns why it ended."""
+        refusals: list[ReasonCode] = []
+
+        def on_connect(_client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+            if reason.is_failure:
+                refusals.append(reason)
+            else:
+                self._connects_s.append(time.monotonic())
+                self._accepted, self.trouble = client, ""
+
+        client.on_connect = on_connect
+        client.on_message = lambda _client, _data, message: self._hear(message) if self._hear else None
+        client.on_socket_open = _send_at_once
+        client.on_socket_register_write = lambda *_: None  # with this set, paho writes only on the thread in `loop`
+        client.max_inflight_messages = 0  # the outbox has the window
+        client.will_set(self._will_topic, self._will(), qos=1, retain=True)
+        secure(client, self._config)
+        client.connect(self._config.host, self._config.port, KEEPALIVE_S)
+        self._serve(client)
+        if refusals:
+            return f"refuses the connection ({refusals[0]})"
+        if self._accepted:
+            return "dropped the connection"
+        return "does not accept the connection: check mqtt.port, mqtt.tls and mqtt.cert_file"
+
+    def _serve(self, client: Client) -> None:
+        mourned_s = None
+        while client.loop(TURN_S) == MQTTErrorCode.MQTT_ERR_SUCCESS and client is not self._abandoned:
+            if self._closing.is_set():
+                return self._say_goodbye(client)
+            polled_s = self._polled_s
+            if self._accepted and polled_s != mourned_s and time.monotonic() - polled_s > self._hung_after_s:
+                mourned_s = polled_s  # this thread's pings would keep the broker from noticing
+                client.publish(self._will_topic, self._will(), qos=1, retain=True)
+        return None
+
+    def _say_goodbye(self, client: Client) -> None:
+        deadline_s, leaving = time.monotonic() + GOODBYE_S, False
+        while time.monotonic() < deadline_s and client.loop(0.01) == MQTTErrorCode.MQTT_ERR_SUCCESS:
+            if not leaving and self._last_word and delivered(self._last_word):
+                leaving = True
+                client.disconnect()  # which cancels the will
+
+
+def _send_at_once(_client: Client, _data: Any, sock: Any) -> None:
+    """Nagle's algorithm would hold an event back until the message before it was acknowledged, 40 ms or more."""
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
