@@ -9,7 +9,7 @@ from edge.events import Event, State
 from edge.rules.crossing import NO_FAULT, CrossingRule
 from edge.rules.faults import FaultLog
 from edge.rules.goals import REACH_M
-from edge.rules.intent import IntentModel
+from edge.rules.intent import IntentModel, ground_mapping
 from edge.rules.people import Person, confirmed
 from edge.rules.zones import LineRule, ZoneRule
 from trackers.arrays import Array
@@ -26,6 +26,9 @@ class Rules:
         self._someone_s: float | None = None  # when anyone was last seen
         self._crossings: dict[str, CrossingRule] = {}
         self._counters: dict[str, ZoneRule | LineRule] = {}  # by topic
+        self._people: list[Person] = []  # of the last update, with a row of each kind for each crossing
+        self._places: list[list[list[float]]] = []
+        self._estimates: list[list[list[float]]] = []
         self._build(site)
 
     def update(
@@ -104,7 +107,7 @@ class Rules:
         """Places that did not change keep their calls, visits, counts and learning. The others end what is open."""
         t_s = self._t_s = max(float(t_s), self._t_s)
         crossings, counters, learned = self._crossings, self._counters, self.learned()
-        if site.calibration.model_dump() != self._site.calibration.model_dump():  # every position now means another
+        if ground_mapping(site) != ground_mapping(self._site):  # every position now means another
             self._crossings, self._counters = {}, {}
         self._build(site)
         self.restore(learned)
@@ -133,9 +136,7 @@ class Rules:
         self._counters = _keep(self._counters, counters)
         for crossing in self._crossings.values():
             crossing.attach(site, self._model)
-        self._people: list[Person] = []
-        self._places: list[list[list[float]]] = []
-        self._estimates: list[list[list[float]]] = []
+        self._people, self._places, self._estimates = [], [], []
 
 
 def _keep(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

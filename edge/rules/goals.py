@@ -1,51 +1,89 @@
-"""Where a walker is going, from the site's geometry alone: to this kerb, to that one, along the road, or elsewhere.
+"""Where a walker is going, from the site's geometry alone: to this kerb, to that one, or onward.
 
-Each goal predicts a heading. Bayes' rule weighs them against the person's course, as far as that is known.
+From where a person is, a kerb fills a wedge of headings. Its odds against "onward" rise with the chance that their
+course lies in that wedge, and fall with the room that they still have to turn off.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from edge.rules.geometry import Layout
+from edge.rules.people import POSITION_VARIANCE, SPEED, VELOCITY_VARIANCE, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
 
-POINTS = 10  # goals along each kerb
-REACH_M = 8.0  # further off, a kerb is nobody's goal yet
+POINTS = 12  # along each kerb
+REACH_M = 6.0  # further off, a kerb is nobody's goal yet
 STAND_OFF_M = 0.3  # people stop this far short of the edge
-AIM_RAD = 0.15  # how closely people head for their goal
-ONWARD_RAD = 0.25  # and how closely they follow the road
-ONWARD_PRIOR = 6.0  # over that of going anywhere else
-EVEN_ODDS_M, DOUBT_M = 4.0, 0.5  # heading for a kerb says less, the more room is left to turn off
-WALKING_MPS = 0.4
+AIM_M = 1.0  # but head for a point this far beyond, on the crossing
+END_MARGIN_M = 0.4  # and cut the corners of the markings
+STEEPEST_RAD = math.radians(53)  # from straight across; a shallower course runs along the pavement
+AIM_RAD = 0.08  # how closely people hold their course
+STRAY_SHARE, STRAY_RAD = 0.1, 0.5  # and those who do not
+TRACKER_DOUBT = 0.1  # of its variance: the rest allows for turns, which are measured here
+TURN_GAIN, TURN_DOUBT = 0.3, 0.4  # someone who has turned will turn this share of it again, give or take
+COMMITTED_M, COMMITTED_SPREAD_M = 2.6, 0.3  # where people who pass by have turned off
+USUAL_MPS, HASTE = 1.3, 0.25  # the faster turn off earlier, by this power of their speed
+COMMITTED_ODDS = 9.0  # of someone on course at that distance
+
+GOAL = np.dtype(
+    [
+        ("points_m", np.float64, (POINTS, 2)),  # where people wait
+        ("normal", np.float64, (2,)),  # into the road
+        ("facing_rad", np.float64),  # the same, as a heading
+        ("crossing", np.int64),
+    ],
+    align=True,
+)
+
+
+def goal(layout: Layout, kerb: int, crossing: int) -> tuple[object, ...]:
+    points_m, normals = layout.waiting_places(kerb, STAND_OFF_M, POINTS)
+    facing_rad = math.atan2(normals[:, 1].sum(), normals[:, 0].sum())
+    return points_m, (math.cos(facing_rad), math.sin(facing_rad)), facing_rad, crossing
 
 
 @kernel
-def infer(goals: Array, x: float, y: float, heading: float, doubt: float, position_m2: float, out: Array) -> None:
-    """Fill a row of `out` for each kerb: its probability, and the distance to go.
-
-    `goals` holds x, y and the normal into the road for each point of each kerb; `doubt` is the heading's variance.
-    """
-    onward, total = 0.0, 1 / (2 * math.pi)
-    for k in range(len(goals)):
-        weight, weighted_m, nearest_m = 0.0, 0.0, np.inf
-        for goal in goals[k]:
-            dx, dy = goal[0] - x, goal[1] - y
-            distance_m = max(math.sqrt(dx * dx + dy * dy), 0.1)
-            nearest_m = min(nearest_m, distance_m)
-            if distance_m > REACH_M or dx * goal[2] + dy * goal[3] <= 0:
-                continue
-            variance = AIM_RAD**2 + doubt + position_m2 / distance_m**2
-            density = _density(math.atan2(dy, dx) - heading, variance) / POINTS
-            density *= math.exp((EVEN_ODDS_M - distance_m) / DOUBT_M)
-            weight, weighted_m = weight + density, weighted_m + density * distance_m
-        out[k, 0], out[k, 1] = weight, weighted_m / weight if weight > 0 else nearest_m
-        total += weight
-    for k in range(len(goals)):
-        out[k, 0] /= total + onward
+def gap_m(kerb: Any, x: float, y: float) -> float:
+    """To the nearest place to wait."""
+    nearest = np.inf
+    for point in kerb["points_m"]:
+        nearest = min(nearest, (point[0] - x) ** 2 + (point[1] - y) ** 2)
+    return math.sqrt(nearest)
 
 
 @kernel
-def _density(angle: float, variance: float) -> float:
+def weigh(kerb: Any, row: Array, heading: float, turn: float, distance_m: float) -> tuple[float, float]:
+    """The odds that a person is making for a kerb rather than onward, and how far they would have to walk."""
+    (nx, ny), low, high, behind_m = kerb["normal"], np.inf, -np.inf, -np.inf
+    nearest = np.inf
+    for point in kerb["points_m"]:
+        dx, dy = point[0] - row[X], point[1] - row[Y]
+        ahead_m = dx * nx + dy * ny
+        if dx * dx + dy * dy < nearest:
+            nearest, behind_m = dx * dx + dy * dy, ahead_m
+        aside_m, aim_m = nx * dy - ny * dx, max(ahead_m + AIM_M, 1e-3)
+        low, high = min(low, (aside_m - END_MARGIN_M) / aim_m), max(high, (aside_m + END_MARGIN_M) / aim_m)
+    low, high = max(math.atan(low), -STEEPEST_RAD), min(math.atan(high), STEEPEST_RAD)
+    if behind_m < -AIM_M or low >= high:
+        return 0.0, distance_m
+
+    course = heading - kerb["facing_rad"]
+    doubt = row[VELOCITY_VARIANCE] / row[SPEED] ** 2 + row[POSITION_VARIANCE] / (distance_m + AIM_M) ** 2
+    variance = AIM_RAD**2 + TRACKER_DOUBT * doubt + (TURN_DOUBT * turn) ** 2
+    on_course = _within(course, low, high, variance) * _within(course + TURN_GAIN * turn, low, high, variance)
+    on_course += STRAY_SHARE * (_within(course, low, high, variance + STRAY_RAD**2) - on_course)
+    room_m = distance_m * (USUAL_MPS / row[SPEED]) ** HASTE
+    share = on_course / (1 + math.exp((room_m - COMMITTED_M) / COMMITTED_SPREAD_M))
+    walk_m = max(behind_m / max(math.cos(course), math.cos(STEEPEST_RAD)), distance_m)
+    return COMMITTED_ODDS * share / (1 - share), walk_m
+
+
+@kernel
+def _within(angle: float, low: float, high: float, variance: float) -> float:
+    """The chance that a normally distributed angle lies between two others."""
     angle -= 2 * math.pi * round(angle / (2 * math.pi))
-    return math.exp(-0.5 * angle * angle / variance) / math.sqrt(2 * math.pi * variance)
+    scale = math.sqrt(2 * variance)
+    return 0.5 * (math.erf((high - angle) / scale) - math.erf((low - angle) / scale))

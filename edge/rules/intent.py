@@ -9,18 +9,17 @@ import numpy as np
 from edge.config import Site
 from edge.rules import routes
 from edge.rules.geometry import Layout, depths_m
-from edge.rules.goals import POINTS, STAND_OFF_M, WALKING_MPS, infer
-from edge.rules.people import HIDDEN, POSITION_VARIANCE, SPEED, UNSEEN, VELOCITY_VARIANCE, VX, VY, X, Y
+from edge.rules.goals import GOAL, REACH_M, gap_m, goal, weigh
+from edge.rules.people import HIDDEN, SPEED, UNSEEN, VX, VY, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
 
 FORMAT = 1
-COURSE_S = 1.0  # over which the course so far is remembered
-TURN_GAIN = 1.0  # someone who is turning is expected to turn this much again
+WALKING_MPS = 0.4
+COURSE_S = 2.5  # over which the course so far is remembered
 GUESS_S = 0.5  # unseen for longer, a course is only the tracker's guess
 STRIDE_M, STRIDES = 0.3, 64  # the path kept for learning
-RECEDED_M, AWAY_M = 1.0, 2.5  # whoever is this much further from a kerb than they were, and this far, walked away
-SLOWEST_MPS = 0.5  # for the time to the kerb
+AWAY_M = 1.0  # nearer to a kerb than this, nobody has walked away yet
 
 PATH = np.dtype(
     [
@@ -36,15 +35,16 @@ class IntentModel:
     def __init__(self, site: Site) -> None:
         self._learns = site.intent.learn
         self._linger_m = [np.array(zone.polygon, np.float64) for zone in site.zones if zone.linger]
-        goals, self._kerbs, self._digests = [], {}, {}
-        for crossing in site.crossings:
+        self._kerbs: dict[str, slice] = {}  # each crossing's goals
+        self._digests: dict[str, str] = {}
+        goals: list[tuple[object, ...]] = []
+        for index, crossing in enumerate(site.crossings):
             layout = Layout(crossing.polygon, crossing.kerbs)
             self._kerbs[crossing.name] = slice(len(goals), len(goals) + len(crossing.kerbs))
-            goals += [np.hstack(layout.waiting_places(k, STAND_OFF_M, POINTS)) for k in range(len(crossing.kerbs))]
-            geometry = site.calibration.model_dump_json(), crossing.polygon, crossing.kerbs
+            goals += [goal(layout, kerb, index) for kerb in range(len(crossing.kerbs))]
+            geometry = ground_mapping(site), crossing.polygon, crossing.kerbs
             self._digests[crossing.name] = hashlib.sha256(repr(geometry).encode()).hexdigest()[:16]
-        self._goals = np.ascontiguousarray(np.reshape(goals, (-1, POINTS, 4)))
-        self._owners = np.repeat(np.arange(len(site.crossings)), [len(each.kerbs) for each in site.crossings])
+        self._goals = np.array(goals, GOAL)
         self._frames, self._counts = routes.frames_round(self._goals), routes.no_counts(len(goals))
         self._tracks: list[float] = []
         self._paths = np.zeros(0, PATH)
@@ -61,7 +61,7 @@ class IntentModel:
         for polygon_m in self._linger_m:
             _mark_lingering(depths_m(polygon_m, rows), estimates)
         dt_s, self._t_s = t_s - self._t_s, t_s
-        _estimate(rows, self._paths, dt_s, self._goals, self._owners, self._counts, self._frames, estimates)
+        _estimate(rows, self._paths, dt_s, self._goals, self._counts, self._frames, estimates)
         return estimates
 
     def arrived(self, track: float, crossing: str, kerb: int) -> None:
@@ -104,13 +104,19 @@ class IntentModel:
     def _ended(self, trail: Array) -> None:
         """Only someone seen to walk away from a kerb did not want it. Anyone else may just have been lost."""
         if len(trail):
-            gaps_m = np.linalg.norm(self._goals[:, None, :, :2] - trail[:, None, :2], axis=-1).min(-1)
-            for kerb in np.flatnonzero(gaps_m[:, -1] > np.maximum(gaps_m.min(1) + RECEDED_M, AWAY_M)):
+            heading, offsets_m = trail[-1, 2], self._goals["points_m"] - trail[-1, :2]
+            receding = offsets_m.mean(1) @ (math.cos(heading), math.sin(heading)) < 0
+            for kerb in np.flatnonzero(receding & (np.linalg.norm(offsets_m, axis=2).min(1) > AWAY_M)):
                 self._teach(int(kerb), trail, False)
 
     def _teach(self, kerb: int, trail: Array, wanted: bool) -> None:
         if self._learns and self._trusted and len(trail):
             routes.teach(self._counts[kerb], self._frames[kerb], trail, wanted)
+
+
+def ground_mapping(site: Site) -> str:
+    """All that decides which position a pixel stands for."""
+    return site.calibration.model_dump_json(include={"image_size", "points", "lens"})
 
 
 def _trail(path: Any) -> Array:
@@ -127,23 +133,27 @@ def _mark_lingering(depths: Array, estimates: Array) -> None:
 
 @kernel
 def _estimate(
-    rows: Array, paths: Array, dt_s: float, goals: Array, owners: Array, counts: Array, frames: Array, estimates: Array
+    rows: Array, paths: Array, dt_s: float, goals: Array, counts: Array, frames: Array, estimates: Array
 ) -> None:
-    kerbs = np.empty((len(goals), 2))
     for i in range(len(rows)):
         row = rows[i]
         turn = _follow(paths[i], row, dt_s)
         if row[SPEED] < WALKING_MPS or (row[HIDDEN] and row[UNSEEN] > GUESS_S):
             continue
-        heading, doubt = math.atan2(row[VY], row[VX]), row[VELOCITY_VARIANCE] / row[SPEED] ** 2
+        heading, total = math.atan2(row[VY], row[VX]), 1.0  # the odds of "onward"
         if not row[HIDDEN]:
             _stride(paths[i], row, heading)
-        infer(goals, row[X], row[Y], heading + TURN_GAIN * turn, doubt, row[POSITION_VARIANCE], kerbs)
         for k in range(len(goals)):
-            estimate = estimates[owners[k], i]
-            probability = routes.recall(counts[k], frames[k], row[X], row[Y], heading, kerbs[k, 0])
-            if probability > estimate[0] and not estimate[2]:
-                estimate[0], estimate[1] = probability, kerbs[k, 1] / max(row[SPEED], SLOWEST_MPS)
+            distance_m, estimate = gap_m(goals[k], row[X], row[Y]), estimates[goals[k]["crossing"], i]
+            if distance_m < REACH_M and not estimate[2]:
+                odds, walk_m = weigh(goals[k], row, heading, turn, distance_m)
+                odds = routes.recall(counts[k], frames[k], row[X], row[Y], heading, odds)
+                total += odds
+                estimate[0] += odds
+                estimate[1] += odds * walk_m / row[SPEED]
+        for estimate in estimates[:, i]:
+            if estimate[0] > 0:
+                estimate[0], estimate[1] = estimate[0] / total, estimate[1] / estimate[0]
 
 
 @kernel

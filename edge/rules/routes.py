@@ -9,16 +9,16 @@ from edge.rules.goals import REACH_M
 from trackers.arrays import Array
 from trackers.jit import kernel
 
-CELLS, HEADINGS = 40, 24  # a square of cells round each kerb
-SPREAD_M, SPREAD_RAD = 0.5, 0.25  # how far round their own path a person counts
-PRIOR_PEOPLE = 2.0  # what geometry's opinion is worth
-MEMORY_PEOPLE = 200.0  # in one cell; beyond it the oldest fade, so that changed habits are followed
+CELLS, HEADINGS = 32, 16  # a square of cells round each kerb
+SPREAD_M, SPREAD_RAD = 0.45, 0.28  # how far round their own path a person counts
+PRIOR_PEOPLE = 200.0  # in one cell, at which their plain share counts for as much as the corrected geometry
+MEMORY_PEOPLE = 1000.0  # in one cell; beyond it the oldest fade, so that changed habits are followed
 WANTED, ALL = 0, 1
 
 
 def frames_round(goals: Array) -> Array:
     """For each kerb, the corner of its square and the size of a cell."""
-    low, high = goals[..., :2].min(1) - REACH_M, goals[..., :2].max(1) + REACH_M
+    low, high = goals["points_m"].min(1) - REACH_M, goals["points_m"].max(1) + REACH_M
     return np.column_stack([low, (high - low).max(1) / (CELLS - 1)])
 
 
@@ -49,19 +49,21 @@ def unpack(packed: Any, kerbs: int) -> Array | None:
 
 
 @kernel
-def recall(counts: Array, frame: Array, x: float, y: float, heading: float, prior: float) -> float:
-    """The share of those before who wanted this kerb, drawn towards `prior` where they were few."""
+def recall(counts: Array, frame: Array, x: float, y: float, heading: float, odds: float) -> float:
+    """Correct geometry's odds by those who came this way before. The more there were, the less geometry matters."""
     u, v, w = (x - frame[0]) / frame[2], (y - frame[1]) / frame[2], heading / (2 * math.pi) * HEADINGS
     if not (0 <= u < CELLS - 1 and 0 <= v < CELLS - 1):
-        return prior
-    wanted, everyone = PRIOR_PEOPLE * prior, PRIOR_PEOPLE
+        return odds
+    wanted, everyone = 0.0, 0.0
     for i in range(int(u), int(u) + 2):
         for j in range(int(v), int(v) + 2):
             for h in range(math.floor(w), math.floor(w) + 2):
                 share = (1 - abs(u - i)) * (1 - abs(v - j)) * (1 - abs(w - h))
                 wanted += share * counts[i, j, h % HEADINGS, WANTED]
                 everyone += share * counts[i, j, h % HEADINGS, ALL]
-    return wanted / everyone
+    others = max(everyone - wanted, 0.0)
+    odds *= (wanted + 1) / (others + 1)
+    return (PRIOR_PEOPLE * odds + wanted * (1 + odds)) / (PRIOR_PEOPLE + others * (1 + odds))
 
 
 @kernel

@@ -17,11 +17,14 @@ KEEP_PROBABILITY, CANCEL_AFTER_S = 0.15, 1.5
 
 WAIT_DEPTH_M, WAIT_ASIDE_M = 2.0, 1.25  # the waiting area: behind the kerb, and past its ends
 EDGE_M = 1.0  # this near to the kerb and between its ends, standing is waiting whatever else is there
-RIVAL_M = 0.5  # someone this much nearer to another crossing's kerb waits for that one
+# Between two crossings, someone waits for the nearer. If the other is nearly as near, it is called too in the end.
+TIE_M, RIVAL_M = 0.15, 0.75
 GUTTER_M = 1.0  # someone who stands this far into the road is still waiting, or was measured badly
 KEEP_MARGIN_M = 0.75  # added to the waiting area once a call is placed
 STANDING_MPS, STAND_S = 0.5, 1.0
-LINGER_S = 8.0  # this long in the waiting area is a call, even from someone who paces or has just crossed
+STILL_MPS = 0.3  # below this, half the time is enough
+# So long in the waiting area, getting nowhere, is a call even from someone who paces or has just crossed.
+LINGER_S, LINGER_MPS = 8.0, 0.3
 
 STEP_IN_M, STEP_IN_MPS = 0.2, 0.4
 STEP_OFF_M, SIDE_MARGIN_M = 0.2, 0.5
@@ -51,10 +54,11 @@ class Visit(Presence):
         self.waiting_since_s: float | None = None
         self.on_crossing = False
         self.clear_s = 0.0  # at the last sighting on the crossing; infinite for someone who makes no progress
-        self.seen_s = t_s
+        self._first_s = self.seen_s = t_s
         self.arrived = False  # set when they prove to want this kerb, until the model has been told
         self._intent_open = self._been_across = False
         self._entry_kerb: float | None = None
+        self._came = person  # into the waiting area
         self._stood_s = self._started_s = self._pace_mps = 0.0
         self._heading, self._lingering, self._leaving, self._stepping = Held(), Held(), Held(), Held()
 
@@ -80,14 +84,15 @@ class Visit(Presence):
                     return events
 
         probability, eta_s, in_linger_zone = estimate
-        other_business = bool(in_linger_zone) or abs(place.behind_m) > nearest_kerb_m + RIVAL_M
-        stands = self._stands(elapsed_s, other_business)
+        further_m = abs(place.behind_m) - nearest_kerb_m
+        stands = self._stands(elapsed_s, in_linger_zone > 0 or further_m > TIE_M)
+        stands |= self._lingers(in_linger_zone > 0 or further_m > (TIE_M if self._been_across else RIVAL_M))
         heads = self._heading(probability > self._setting.threshold and not self.on_crossing, t_s, CALL_AFTER_S)
         if stands or heads:
             self._leaving.since_s = None
             self._call(stands)
         elif self.calling and not person.hidden:
-            near = self._at_kerb(KEEP_MARGIN_M, bool(in_linger_zone))
+            near = self._at_kerb(KEEP_MARGIN_M, in_linger_zone > 0)
             if self._leaving(not (near or self.on_crossing or probability >= KEEP_PROBABILITY), t_s, CANCEL_AFTER_S):
                 events += self.end(t_s, "turned_away")
                 self.calling, self.waiting_since_s, self._intent_open = False, None, False
@@ -112,7 +117,7 @@ class Visit(Presence):
         if not self.calling:
             self.calling, self.called_s = True, self.t_s
         if stands and self.waiting_since_s is None:
-            self.waiting_since_s, self.arrived = self.t_s - STAND_S, not self._been_across
+            self.waiting_since_s, self.arrived = max(self.t_s - STAND_S, self._first_s), not self._been_across
 
     def _leave_kerb(self) -> None:
         self._been_across, self.calling, self.waiting_since_s = True, False, None
@@ -126,13 +131,23 @@ class Visit(Presence):
         return -GUTTER_M <= self.place.behind_m <= depth_m + margin_m and self.place.aside_m <= aside_m + margin_m
 
     def _stands(self, elapsed_s: float, edge_only: bool) -> bool:
-        at_kerb = self._at_kerb(0.0, edge_only)
-        # A balance, not a timer, so that a noisy speed delays the call and never prevents it.
-        still = at_kerb and self.person.speed_mps < STANDING_MPS and not self._been_across
-        self._stood_s = min(max(self._stood_s + (elapsed_s if still else -elapsed_s), 0.0), STAND_S)
-        near = at_kerb or (self._lingering.since_s is not None and self._at_kerb(KEEP_MARGIN_M, edge_only))
-        lingers = self._lingering(near, self.t_s, LINGER_S) and at_kerb and not self.person.hidden
-        return lingers or (still and self._stood_s >= STAND_S - 1e-6)
+        """A balance, not a timer, so that a noisy speed delays the call and never prevents it."""
+        speed_mps = self.person.speed_mps
+        if speed_mps >= STANDING_MPS or self._been_across or not self._at_kerb(0.0, edge_only):
+            self._stood_s = max(self._stood_s - elapsed_s, 0.0)
+            return False
+        self._stood_s = min(self._stood_s + elapsed_s * (2 if speed_mps < STILL_MPS else 1), STAND_S)
+        return self._stood_s >= STAND_S - 1e-6
+
+    def _lingers(self, edge_only: bool) -> bool:
+        since_s, person = self._lingering.since_s, self.person
+        if since_s is None:
+            self._came = person
+        near = self._at_kerb(0.0 if since_s is None else KEEP_MARGIN_M, edge_only)
+        if not self._lingering(near, self.t_s, LINGER_S) or since_s is None or person.hidden:
+            return False
+        moved_m = math.hypot(person.x_m - self._came.x_m, person.y_m - self._came.y_m)
+        return self._at_kerb(0.0, edge_only) and moved_m < LINGER_MPS * (self.t_s - since_s)
 
     def _step_on(self) -> list[Event]:
         place = self.place
