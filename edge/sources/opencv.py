@@ -15,7 +15,7 @@ STABLE_NAMES = Path("/dev/v4l/by-id")
 
 # Native messages go straight to the terminal, past any filter of ours, and can hold a URL's password.
 os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # where OpenCV keeps this depends on its version
 
 
 def open_ffmpeg(source: str, threads: int = 1) -> cv2.VideoCapture:

@@ -1,17 +1,22 @@
 """Logins and transports, against a real RTSP server."""
 
+import json
 import logging
 import socket
 import string
+import subprocess
+import sys
 from urllib.parse import quote
 
 import psutil
 import pytest
 
+from edge.config.camera import MAX_RTSP_LOGIN
 from edge.errors import InputError
 from edge.sources import open_source
 from tests.support import rtsp
-from tests.support.hardware import PATIENCE_S, problem_of, site_with, watch
+from tests.support.broker import wait_until
+from tests.support.hardware import PATIENCE_S, problem_of, settings, site_with, watch
 from tests.support.web import web_server
 
 PASSWORD = f"hunter2 {string.punctuation}%41ü"
@@ -37,6 +42,35 @@ def test_a_password_of_all_punctuation_works_and_is_never_shown(tmp_path, monkey
     sites = [site_with(camera=camera) for camera in cameras]
     assert "hunter2" not in problem + caplog.text + "".join(capfd.readouterr()) + repr(sites)
     assert quote(PASSWORD, "") in server.url
+
+
+@needs_server
+def test_the_daemon_shows_no_password_through_an_outage(tmp_path, broker):
+    heard, log = broker.subscribe(), tmp_path / "log"
+    with rtsp.RtspServer(password=PASSWORD) as server, log.open("w") as output:
+        camera = {"source": f"rtsp://127.0.0.1:{server.port}/stream", "username": "viewer", "password": PASSWORD}
+        mqtt = {"host": "127.0.0.1", "port": broker.port}
+        site = settings((320, 240), camera=camera, detector={"model": "foreground"}, mqtt=mqtt)
+        (tmp_path / "site.yaml").write_text(json.dumps(site))
+        command = [sys.executable, "-m", "edge", "run", tmp_path / "site.yaml"]
+        with subprocess.Popen(command, stdout=output, stderr=output) as daemon:
+            try:
+                wait_until(lambda: any(each["fps"] for each in heard.payloads("health")), timeout_s=10 * PATIENCE_S)
+                server.stop()
+                wait_until(lambda: "cannot connect" in log.read_text())
+            finally:
+                daemon.terminate()
+    heard.catch_up()
+    assert "hunter2" not in log.read_text() + str(heard.messages)
+
+
+@needs_server
+def test_the_longest_login_works():
+    password = "p" * (MAX_RTSP_LOGIN - len("viewer:"))
+    with rtsp.RtspServer(password=password) as server:
+        camera = {"source": f"rtsp://127.0.0.1:{server.port}/stream", "username": "viewer", "password": password}
+        with watch(camera=camera) as source:
+            assert source.read(PATIENCE_S)
 
 
 @needs_server
