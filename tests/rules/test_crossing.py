@@ -11,8 +11,9 @@ from tests.rules.walks import person, play, track
 from tests.support.roadside import NORTH, make_site
 from trackers.arrays import TRACK
 
-FAULT = {"call": True, "reason": "fault", "waiting": None, "on_crossing": None, "clear_in_s": None}
-EMPTY = {"call": False, "reason": "none", "waiting": 0, "on_crossing": 0, "clear_in_s": 0}
+COUNTS = ("waiting", "longest_wait_s", "on_crossing", "clear_in_s")
+FAULT = {"call": True, "reason": "fault", **dict.fromkeys(COUNTS)}
+EMPTY = {"call": False, "reason": "none", **dict.fromkeys(COUNTS, 0)}
 NOBODY = np.empty(0, TRACK)
 # At the kerb at 6 s, off it at 12 s, over at 17.4 s.
 CROSSER = [(0, 2, -8), (6, 2, -0.5), (12, 2, -0.5), (22, 2, 13.5)]
@@ -24,7 +25,7 @@ CROSSED = [("intent", "approaching"), ("crossing_started", None), ("crossing_fin
 def test_approach_wait_and_cross(site, fps, noise):
     outcome = play(site, 26, person(*CROSSER, noise=noise), fps=fps)
     assert outcome.story == CROSSED
-    assert 3 < outcome.events[0]["t"] <= 5
+    assert 3 < outcome.events[0]["t"] <= 4.7
     assert outcome.call_changes == 2
     assert outcome.between(8, 12, "reason") == {"waiting"}
     assert outcome.between(8, 12, "waiting") == {1}
@@ -76,6 +77,8 @@ def test_pacing_at_the_kerb_is_waiting(site):
     "waypoints",
     [
         [(0, -8, -0.7), (15, 12, -0.7)],  # along the kerb
+        [(0, -5, -1), (20, 7, -1)],  # slowly along it
+        [(0, -20, -1), (14, 22, -1)],  # jogging
         [(0, 2, -4), (20, 2, -4)],  # standing well back
         [(0, 7, -0.5), (20, 7, -0.5)],  # standing beside the crossing
         [(0, 9, -6), (10, 9, 8)],  # over the road elsewhere
@@ -121,7 +124,70 @@ def test_a_change_of_id_neither_drops_the_call_nor_doubles_the_count(site):
     outcome = play(site, 20, person((0, 2, -1), (5, 2, -1)), person((6, 2, -1), (15, 2, -1), id=2))
     assert outcome.between(1.1, 15, "waiting") == {1}
     assert outcome.call_changes == 2
-    assert outcome.story == [("intent", "waiting")] * 2 + [("intent_cancelled", "lost")] * 2
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "lost")]
+    assert [event["track"] for event in outcome.events] == [1, 1]
+    assert outcome.states[14.5]["longest_wait_s"] == 14
+
+
+def test_a_group_is_counted_and_the_call_lasts_until_the_last_has_left(site):
+    group = [person((i, i, -1), (5 * i + 5, i, -1), (5 * i + 10, i, -8), id=i) for i in (1, 2, 3)]
+    outcome = play(site, 28, *group)
+    assert (outcome.states[8.5]["waiting"], outcome.states[8.5]["longest_wait_s"]) == (3, 7)
+    assert (outcome.states[19.5]["waiting"], outcome.states[19.5]["longest_wait_s"]) == (1, 16)
+    assert outcome.call_changes == 2
+    assert outcome.states[24] == EMPTY
+
+
+@pytest.mark.parametrize("speed_mps", [0.5, 1.3, 3.0])
+def test_slow_walkers_and_joggers_call_before_they_arrive(site, speed_mps):
+    arrival_s = 8.5 / speed_mps
+    first = play(site, 20, person((0, 2, -9), (arrival_s, 2, -0.5), (30, 2, -0.5))).events[0]
+    assert first["reason"] == "approaching"
+    assert arrival_s - first["t"] > 0.7
+    assert first["eta_s"] == pytest.approx(arrival_s - first["t"], abs=0.5)
+    assert (first["speed_mps"], first["heading_deg"]) == (speed_mps, 90)
+
+
+def test_a_place_to_linger_silences_all_but_the_edge_of_the_kerb(tmp_path):
+    zone = {"name": "stop", "polygon": [[-3, 0], [9, 0], [9, -3], [-3, -3]], "linger": True}
+    site = make_site(tmp_path, zones=[zone])
+    for x, y, calls in [(2, -1.6, False), (4.8, -0.5, False), (2, -0.6, True)]:
+        outcome = play(site, 20, person((0, x, -7), (4, x, y), (30, x, y)))
+        assert outcome.between(6, 20, "call") == {calls}
+        assert outcome.call_changes == calls
+
+
+def test_at_a_corner_the_nearer_crossing_is_called_and_a_long_wait_calls_both(tmp_path):
+    east = {"name": "east", "polygon": [[5, -1], [12, -1], [12, -5], [5, -5]], "kerbs": [[[5, -1], [5, -5]]]}
+    site = make_site(tmp_path, crossings=[NORTH, east])
+    between = play(site, 12, person((0, 3.4, -1.1), (20, 3.4, -1.1))).events
+    assert [(event["crossing"], event["t"] > 7) for event in between[:2]] == [("north", False), ("east", True)]
+    for x, y, name in [(2, -0.5, "north"), (4.5, -3, "east")]:
+        events = play(site, 20, person((0, -2, -6), (5, x, y), (30, x, y))).events
+        assert {event["crossing"] for event in events} == {name}
+
+
+def test_the_time_to_clear_stands_still_while_someone_is_hidden(site):
+    outcome = play(site, 12, person((0, 2, -1), (20, 2, 19), hidden=(4, 12)))
+    assert outcome.between(4, 11.9, "on_crossing") == {1}
+    assert min(outcome.between(4, 11.9, "clear_in_s")) >= 4
+
+
+def test_a_live_view_of_intent(site):
+    rules = Rules(site)
+    people = [
+        person((0, 2, -6), (5, 2, -0.5)),
+        person((0, 1, -1), (9, 1, -1), id=2),
+        person((0, 30, 0), (9, 30, 0), id=3),
+    ]
+    play(site, 4, *people, rules=rules)
+    walking, waiting = rules.intents()
+    assert walking["probability"] > 0.9 and 0.5 < walking["eta_s"] < 2
+    assert waiting == {"track": 2, "crossing": "north", "probability": 1, "eta_s": 0}
+
+
+def test_a_track_that_is_not_finite_is_ignored(site):
+    assert play(site, 3, lambda t_s: track((np.nan, -1)), lambda t_s: track((2, -1), (np.inf, 0), id=2)).events == []
 
 
 def test_a_guess_about_a_hidden_person_never_clears_anything(site):
@@ -161,7 +227,8 @@ def test_nothing_is_kept_of_those_who_have_gone(site):
     rules = Rules(site)
     for number in range(1, 2001):
         rules.update(number / 10, track((2, number % 9 - 1), id=number // 20 + 1), frozenset())
-    assert len(rules._crossings[0]._visits) <= 3
+    assert len(rules._crossings["north"]._visits) <= 16  # the last half minute's
+    assert len(rules._model._paths) == 1
 
 
 places = st.tuples(st.floats(-2, 6), st.floats(-4, 11))
@@ -201,7 +268,9 @@ def test_a_stamped_event_on_the_wire(site):
         "type": "intent",
         "site": "road",
         "time": "1970-01-02T00:00:00.250Z",
-        "t": 1,
+        "t": 0.5,
+        "speed_mps": 0,
+        "heading_deg": None,
         "crossing": "north",
         "track": 1,
         "x": 2,

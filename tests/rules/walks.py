@@ -28,7 +28,9 @@ def person(*waypoints, id=1, hidden=(0, 0), noise=0.0):
             return np.empty(0, TRACK)
         jitter = random.normal(0, noise, (2, 2))
         velocity = (position(t_s + 1e-3) - position(t_s)) / 1e-3
-        return track(position(t_s) + jitter[0], velocity + jitter[1], id, hidden[0] <= t_s < hidden[1])
+        tracks = track(position(t_s) + jitter[0], velocity + jitter[1], id, hidden[0] <= t_s < hidden[1])
+        tracks["age_s"], tracks["unseen_s"] = t_s - times_s[0], tracks["hidden"] * (t_s - hidden[0])
+        return tracks
 
     return at
 
@@ -36,7 +38,8 @@ def person(*waypoints, id=1, hidden=(0, 0), noise=0.0):
 @dataclass
 class Outcome:
     events: list
-    states: dict  # of the first crossing, by time
+    states: dict  # of one topic, by time
+    rules: Rules
 
     @property
     def story(self):
@@ -50,12 +53,15 @@ class Outcome:
         return int(np.abs(np.diff([0] + [state["call"] for state in self.states.values()])).sum())
 
 
-def play(site, seconds, *people, fps=10, faults=(0, 0)):
-    rules, events, states = Rules(site), [], {}
+def play(site, seconds, *people, fps=10, faults=(0, 0), topic=None, vehicles=None, before=None, rules=None, start_s=0):
+    """`vehicles(t_s)` gives boxes. `before(rules, t_s)` runs ahead of each frame, and may return events."""
+    own, rules, events, states = rules is None, rules or Rules(site), [], {}
     for t_s in (np.arange(seconds * fps + 1) / fps).tolist():
         tracks = np.empty(0, TRACK)
         for at in people:
             tracks = np.concatenate([tracks, at(t_s)], dtype=TRACK)
-        events += rules.update(t_s, tracks, frozenset(["dark"] if faults[0] <= t_s < faults[1] else []))
-        states[t_s] = next(iter(rules.states().values()))
-    return Outcome(events + rules.finish(seconds), states)
+        events += (before and before(rules, t_s)) or []
+        dark = frozenset(["dark"] if faults[0] <= t_s < faults[1] else [])
+        events += rules.update(start_s + t_s, tracks, dark, vehicles and np.reshape(vehicles(t_s), (-1, 4)))
+        states[t_s] = rules.states()[topic] if topic else next(iter(rules.states().values()))
+    return Outcome(events + (rules.finish(seconds) if own else []), states, rules)

@@ -1,0 +1,119 @@
+import json
+
+import numpy as np
+import pytest
+
+from edge.rules import Rules, goals, routes
+from tests.rules.walks import person, play, track
+from tests.support.roadside import NORTH, make_site
+
+CROSSER = [(0, 2, -8), (6, 2, -0.5), (9, 2, -0.5)]
+
+
+def probability(site, xy, velocity, **doubt):
+    rules = Rules(site)
+    rules.update(0, track(xy, velocity, **doubt), frozenset())
+    return rules.intents()[0]["probability"]
+
+
+def lessons(site, route, people, rules=None, **options):
+    """When each of so many people on one route placed a call, and the rules that saw them."""
+    rules, calls_s = rules or Rules(site), []
+    for number in range(1, people + 1):
+        start_s = rules._t_s + 1
+        events = play(site, 14, person(*route, id=number), fps=5, rules=rules, start_s=start_s, **options).events
+        calls_s.append(next((event["t"] - start_s for event in events if event["type"] == "intent"), None))
+    return calls_s, rules
+
+
+def test_the_probability_follows_course_distance_and_doubt(site):
+    head_on = [probability(site, (2, y), (0, 1.3)) for y in (-5, -3.5, -2.5, -1)]
+    assert head_on == sorted(head_on) and head_on[0] < 0.05 and head_on[-1] > 0.95
+    assert probability(site, (2, -1), (1.3, 0)) < 0.15
+    assert probability(site, (2, -1), (0, -1.3)) == 0
+    assert probability(site, (7, -2), (0, 1.3)) < 0.15
+    assert probability(site, (2, -2), (0, 1.3), sigma_mps=5) < 0.9 < probability(site, (2, -2), (0, 1.3))
+
+
+@pytest.mark.parametrize("angle", [0.0, 0.6, -1.0, 2 * np.pi + 0.3])
+def test_the_chance_of_a_course_agrees_with_samples(angle):
+    samples = np.angle(np.exp(1j * np.random.default_rng(0).normal(angle, 0.4, 50000)))
+    assert goals._within(angle, -0.5, 0.7, 0.16) == pytest.approx(np.mean((samples > -0.5) & (samples < 0.7)), abs=0.01)
+
+
+def test_splitting_a_kerb_changes_nothing(site, tmp_path):
+    split = make_site(tmp_path, crossings=[NORTH | {"kerbs": [[[4, 0], [2, 0], [1, 0], [0, 0]]]}])
+    assert 0.2 < probability(split, (1, -3.3), (0.3, 1.2)) == probability(site, (1, -3.3), (0.3, 1.2))
+
+
+def test_a_route_that_leads_to_the_kerb_is_called_earlier(site):
+    calls_s, _ = lessons(site, CROSSER, 25)
+    assert calls_s[-1] <= calls_s[0] - 0.5
+
+
+def test_a_route_that_leads_away_stops_calling_but_a_waiting_person_is_still_served(site):
+    calls_s, rules = lessons(site, [(0, 2, -8), (4.4, 2, -2.3), (10, 9, -2.3)], 25)
+    assert calls_s[0] is not None and calls_s[-5:] == [None] * 5
+    rules._model._counts[:] = 0, routes.MEMORY_PEOPLE
+    assert lessons(site, CROSSER, 1, rules)[0][0] <= 7
+
+
+@pytest.mark.parametrize("options", [{"route": [(0, 2, -8), (4, 2, -3)]}, {"route": CROSSER, "faults": (0, 99)}])
+def test_a_track_lost_in_mid_view_or_seen_during_a_fault_teaches_nothing(site, options):
+    assert lessons(site, people=3, **options)[1].learned() == Rules(site).learned()
+
+
+def test_learning_can_be_turned_off(site, tmp_path):
+    fixed = make_site(tmp_path, intent={"learn": False})
+    rules = lessons(fixed, CROSSER, 3)[1]
+    rules.restore(lessons(site, CROSSER, 3)[1].learned())
+    assert rules.learned() == Rules(fixed).learned()
+
+
+def test_the_threshold_trades_lead_and_never_stops_the_waiting_being_served(tmp_path):
+    calls_s = [lessons(make_site(tmp_path, intent={"threshold": each}), CROSSER, 1)[0][0] for each in (0.5, 0.9, 1)]
+    assert calls_s[0] < calls_s[1] < 6 < calls_s[2] <= 7
+
+
+@pytest.fixture(scope="module")
+def learned(site):
+    return json.dumps(lessons(site, CROSSER, 20)[1].learned())
+
+
+def test_what_was_learned_outlasts_a_restart(site, learned):
+    rules = Rules(site)
+    rules.restore(json.loads(learned))
+    assert json.dumps(rules.learned()) == learned
+    assert lessons(site, CROSSER, 1, rules)[0] < lessons(site, CROSSER, 1)[0]
+
+
+def test_it_is_dropped_when_the_geometry_changes(site, learned, tmp_path):
+    shorter = make_site(tmp_path, crossings=[NORTH | {"kerbs": [[[0, 0], [3, 0]], [[0, 7], [4, 7]]]}])
+    points = [{"pixel": each.pixel, "ground": (each.ground[0] + 1, each.ground[1])} for each in site.calibration.points]
+    surveyed = make_site(tmp_path, calibration={"image_size": [640, 360], "points": json.loads(json.dumps(points))})
+    for changed in (shorter, surveyed):
+        rules = Rules(changed)
+        rules.restore(json.loads(learned))
+        assert rules.learned() == Rules(changed).learned()
+
+
+@pytest.mark.parametrize("key", ["format", "crossings", "geometry", "cells", "wanted", "all"])
+@pytest.mark.parametrize("damage", [None, "x", 7, [], [[1]], {}, -1, 10**30, float("nan")])
+def test_damaged_state_is_ignored(site, learned, key, damage):
+    state = json.loads(learned)
+    part = state if key in state else state["crossings"]["north"]
+    if isinstance(part[key], list) and damage != 7 and not isinstance(damage, list):
+        part[key][0] = damage
+    else:
+        part[key] = damage
+    rules = Rules(site)
+    rules.restore(state)
+    assert rules.learned() == Rules(site).learned()
+
+
+def test_counts_stay_bounded_and_follow_a_change_of_habit():
+    counts, frame, trail = routes.no_counts(1)[0], np.array([0, 0, 0.5]), np.array([[5.0, 5.0, 0.0]])
+    for wanted in [True] * 2000 + [False] * 3000:
+        routes.teach(counts, frame, trail, wanted)
+    assert counts.max() <= routes.MEMORY_PEOPLE + 0.01
+    assert routes.recall(counts, frame, 5.0, 5.0, 0.0, 9.0) < 0.2

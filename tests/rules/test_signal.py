@@ -1,0 +1,134 @@
+import pytest
+from pydantic import TypeAdapter
+
+from edge.rules import Rules
+from edge.rules.payloads import EVENTS, STATES
+from tests.rules.walks import person, play
+from tests.support.roadside import NORTH, make_site, pixel
+
+WEST = {"name": "west", "polygon": [[-9, 0], [-6, 0], [-6, 7], [-9, 7]], "kerbs": [[[-9, 7], [-6, 7]]]}
+ZONE = {"name": "stop", "polygon": [[0, 0], [4, 0], [4, -3], [0, -3]], "dwell_s": 2}
+LINE = {"name": "gate", "points": [[0, -4], [4, -4]]}
+BUS = [*pixel(-1, 4.5, 3.2), *pixel(9, 4.5)]  # in the far lane
+WAITS = [(0, 2, -0.5), (999, 2, -0.5)]
+
+
+def phases(**starts_s):
+    def before(rules, t_s):
+        for phase, start_s in starts_s.items():
+            if t_s == start_s:
+                rules.set_phase("north", phase)
+
+    return before
+
+
+def test_a_parked_bus_is_a_fault_for_its_own_crossing_only(tmp_path):
+    site, seen = make_site(tmp_path, crossings=[NORTH, WEST]), {}
+
+    def note(rules, t_s):
+        seen[t_s] = rules.crossing_faults, rules.faults, rules.states()["crossing/west"]["call"]
+
+    outcome = play(site, 30, vehicles=lambda t_s: [BUS] if 2 <= t_s < 20 and t_s != 8 else [], before=note)
+    assert outcome.between(0, 11.5, "call") == outcome.between(22.5, 30, "call") == {False}
+    assert outcome.between(12.5, 21.5, "reason") == {"fault"}
+    assert outcome.between(12.5, 21.5, "waiting") == {None}
+    assert [(event["type"], event["crossing"]) for event in outcome.events] == [
+        ("fault", "north"),
+        ("recovered", "north"),
+    ]
+    assert seen[15] == ({"north": "kerb_hidden"}, frozenset(), False)
+
+
+def test_passing_buses_low_cars_and_vehicles_behind_the_kerb_are_no_fault(site):
+    car, beyond = [*pixel(0, 3, 1.4), *pixel(4.5, 1)], [*pixel(-1, 12, 3.2), *pixel(9, 12)]
+    assert play(site, 40, vehicles=lambda t_s: [car, beyond] + [BUS] * (t_s % 8 < 4)).events == []
+
+
+def test_someone_lost_behind_a_bus_keeps_their_call_and_their_wait(site):
+    people = person((0, 2, 7.6), (3, 2, 7.6)), person((11.5, 2, 7.6), (20, 2, 7.6), id=2)
+    outcome = play(site, 15, *people, vehicles=lambda t_s: [BUS] * (3 <= t_s < 11))
+    assert outcome.between(1, 15, "reason") == {"waiting"}
+    assert outcome.states[14.5]["longest_wait_s"] == 14
+
+
+def test_a_call_that_never_ends_raises_an_alarm_and_stays(site):
+    rules = Rules(site)
+    poster = [person((start_s, 2, -1), (start_s + 99, 2, -1), id=1 + start_s) for start_s in range(0, 1000, 100)]
+    outcome = play(site, 890, *poster, fps=1, rules=rules)
+    assert rules.alarms == []
+    play(site, 20, person(*WAITS, id=801), fps=1, rules=rules, start_s=891)
+    assert rules.alarms == [{"alarm": "endless_call", "crossing": "north"}]
+    assert outcome.call_changes == 1 and rules.states()["crossing/north"]["call"]
+    play(site, 5, rules=rules, start_s=912)
+    assert rules.alarms == []
+
+
+def test_a_day_with_nobody_raises_an_alarm(site):
+    rules = Rules(site)
+    for start_s, people, alarms in [(50, [], 0), (86400, [], 0), (86460, [], 1), (86470, [person(*WAITS)], 0)]:
+        play(site, 1, *people, rules=rules, start_s=start_s)
+        assert rules.alarms == [{"alarm": "nobody_seen"}] * alarms
+
+
+def test_a_served_call_clears_and_comes_back_for_whoever_still_waits(site):
+    outcome = play(site, 20, person(*WAITS), before=phases(traffic=0, walk=5, clearance=10))
+    assert outcome.between(1, 4.9, "call") == outcome.between(10, 20, "call") == {True}
+    assert outcome.between(5, 9.9, "call") == {False}
+    assert outcome.between(5, 9.9, "waiting") == {1}
+
+
+def test_a_stuck_walk_phase_or_a_fault_cannot_silence_a_call(site):
+    outcome = play(site, 70, person(*WAITS), fps=2, faults=(10, 12), before=phases(walk=0))
+    assert outcome.between(10, 11.5, "call") == outcome.between(61, 70, "call") == {True}
+
+
+@pytest.mark.parametrize(
+    ("starts_s", "against"),
+    [
+        ({}, None),
+        ({"traffic": 0}, True),
+        ({"walk": 7}, False),
+        ({"walk": 1, "clearance": 8}, False),
+        ({"walk": 1, "clearance": 5}, True),
+    ],
+)
+def test_a_start_says_how_long_they_waited_and_whether_the_signal_allowed_it(site, starts_s, against):
+    outcome = play(site, 12, person((0, 2, -0.5), (8, 2, -0.5), (16, 2, 10)), before=phases(**starts_s))
+    (started,) = [event for event in outcome.events if event["type"] == "crossing_started"]
+    assert started["against_signal"] is against
+    assert started["waited_s"] == pytest.approx(8.5, abs=0.5)
+
+
+def test_a_reload_keeps_what_did_not_change_and_ends_the_rest(tmp_path):
+    site = make_site(tmp_path, zones=[ZONE], lines=[LINE])
+    changed = make_site(tmp_path, crossings=[NORTH, WEST], lines=[LINE], intent={"threshold": 0.8})
+    rules = Rules(site)
+    play(site, 10, person((0, 2, -7), (5, 2, -0.5), (99, 2, -0.5)), rules=rules)
+    before, learned = rules.states(), rules.learned()
+    assert [(event["type"], event["reason"]) for event in rules.reconfigure(changed, 10)] == [
+        ("zone_left", "reconfigured")
+    ]
+    after = rules.states()
+    assert after.pop("crossing/west")["reason"] == "fault"  # until whoever waits there has been seen to
+    assert after == {topic: before[topic] for topic in ("crossing/north", "line/gate")}
+    assert rules.learned()["crossings"]["north"] == learned["crossings"]["north"]
+    assert play(site, 3, person(*WAITS), rules=rules, start_s=10.1).events == []
+    assert rules.states()["crossing/west"]["call"] is False
+
+
+def test_redrawing_a_crossing_never_drops_its_call(site, tmp_path):
+    changed = make_site(tmp_path, crossings=[NORTH | {"kerbs": [[[0, 0], [3.5, 0]]]}])
+    outcome = play(site, 10, person(*WAITS), before=lambda rules, t_s: t_s == 5 and rules.reconfigure(changed, t_s))
+    assert outcome.between(1, 10, "call") == {True}
+    assert outcome.story[:3] == [("intent", "waiting"), ("intent_cancelled", "reconfigured"), ("intent", "waiting")]
+
+
+def test_every_payload_is_as_declared(tmp_path):
+    site, states = make_site(tmp_path, zones=[ZONE], lines=[LINE]), []
+    people = person((0, 2, -7), (5, 2, -0.5), (9, 2, -0.5), (17, 2, 10)), person(*WAITS, id=2)
+    outcome = play(site, 25, *people, faults=(20, 22), before=lambda rules, t_s: states.extend(rules.states().items()))
+    assert {event["type"] for event in outcome.events} == set(EVENTS)
+    adapters = {shape: TypeAdapter(shape) for shape in [*EVENTS.values(), *STATES.values()]}
+    payloads = [(EVENTS[event["type"]], event) for event in outcome.events]
+    for shape, payload in payloads + [(STATES[topic.split("/")[0]], state) for topic, state in states]:
+        assert adapters[shape].validate_python(payload, strict=True) == payload
