@@ -21,27 +21,31 @@ FIRST_LOOKS = 2  # nothing has been seen yet, so a sign in these counts at once
 # and at six times the noise.
 LEAST_LEVEL = 26.0
 NOISE_LEVELS, NOISE_SHARE, MOST_NOISE = 2.0, 0.055, 8.0
+GROUND_RANGE = 1.5  # a place this much darker or paler than the picture is other ground, not other light
 MOST_BURNT_SHARE = 0.7
 # Fine detail over coarse is about 0.5 in a sharp street, and falls to 1/16 as blur grows.
 LEAST_SHARPNESS = 0.15
 LEAST_DOWN_OVER_ACROSS = 0.1
-# Contrast is detail over level. It is lost below a share of the usual, unless plenty is left.
-LOST_SHARE = 0.3
-PLENTY_IN_PICTURE, PLENTY_AT_KERB = 0.15, 0.04
-USUAL_S = 120.0
+# Contrast is detail over level: about 0.04 on bare asphalt, and 0.4 in a street.
+FAINT_CONTRAST, FAINT_LEVELS = 0.05, 2.5  # above both, there is something to see whatever the noise
+LOST_SHARE, PLENTY_OF_CONTRAST = 0.3, 0.15  # it is lost below that share of the usual, unless plenty is left
+USUAL_S = 300.0
 
 
 class LensWatch:
     def __init__(self, regions: int) -> None:
         self.clear = False  # no sign at all in the last look
-        self._usual = np.zeros(regions)  # contrast
+        self._usual_contrast = 0.0
         self._lasted_s = np.zeros(regions)
         self._t_s, self._looks, self._quiet = -inf, 0, True
 
     def update(self, t_s: float, reading: Reading) -> set[str]:
         step_s, self._t_s, self._looks = min(t_s - self._t_s, LONGEST_STEP_S), t_s, self._looks + 1
-        signs = np.zeros(len(self._usual), np.int64)
-        self.clear = _read_signs(reading.measures, self._usual, step_s / USUAL_S, signs)
+        signs = _read_signs(reading.measures, self._usual_contrast).tolist()
+        self.clear = not any(signs)
+        if self.clear:
+            contrast = float(reading.measures[0, DETAIL] / reading.measures[0, LEVEL])
+            self._usual_contrast += (contrast - self._usual_contrast) * max(step_s / USUAL_S, 1 / self._looks)
         if self.clear and self._quiet:
             return set()
         for region, sign in enumerate(signs):
@@ -56,10 +60,10 @@ class LensWatch:
                 lasted_s += step_s
             self._lasted_s[region] = min(max(lasted_s, 0.0), HOLD_S)
         self._quiet = not self._lasted_s.any()
-        lasting = signs[self._lasted_s >= HOLD_S].tolist()
-        # A fault of the whole picture explains what the kerbs show, except that too little light explains more.
+        lasting = [sign for sign, lasted_s in zip(signs, self._lasted_s) if lasted_s >= HOLD_S]
+        # One cause gets one name. Black and white are featureless too.
         if self._lasted_s[0] >= HOLD_S:
-            lasting = [DARK] if (signs[1:] == DARK).all() else [DAZZLED] if DAZZLED in signs else lasting[:1]
+            lasting = [DARK] if set(signs[1:]) == {DARK} else [DAZZLED] if DAZZLED in signs else lasting[:1]
         return {NAMES[sign] for sign in lasting}
 
 
@@ -72,33 +76,46 @@ def _passing(reading: Reading, region: int) -> bool:
 
 
 @kernel
-def _read_signs(measures: Array, usual: Array, weight: float, signs: Array) -> bool:
-    """Fills `signs`, and returns whether there are none. Only then is the usual contrast learned."""
-    for region in range(len(measures)):
-        signs[region] = _sign(measures[region], usual[region], region == 0)
-    if signs.any():
-        return False
-    for region in range(len(measures)):
-        contrast = measures[region, DETAIL] / max(measures[region, LEVEL], 1.0)
-        usual[region] += (weight if usual[region] else 1.0) * (contrast - usual[region])
-    return True
+def _read_signs(measures: Array, usual_contrast: float) -> Array:
+    signs = np.empty(len(measures), np.int64)
+    signs[0] = _picture_sign(measures[0], usual_contrast)
+    for region in range(1, len(measures)):
+        signs[region] = _place_sign(measures[region], measures[0])
+    return signs
 
 
 @kernel
-def _sign(measure: Array, usual: float, whole: bool) -> int:
+def _picture_sign(measure: Array, usual_contrast: float) -> int:
+    """Not judged for brightness: round a lamp-lit crossing the picture may be black, and above a sunlit one white."""
     level, noise, detail = measure[LEVEL], measure[NOISE], measure[DETAIL]
-    # Round a lamp-lit crossing, most of the picture may be black; above a sunlit one, white.
-    if not whole and (level < LEAST_LEVEL or noise > min(NOISE_LEVELS + NOISE_SHARE * level, MOST_NOISE)):
-        return DARK
-    if not whole and measure[BURNT_SHARE] > MOST_BURNT_SHARE:
-        return DAZZLED
-    plenty = detail >= (PLENTY_IN_PICTURE if whole else PLENTY_AT_KERB) * level
-    if not plenty and detail < 1.0 + 1.5 * noise:  # no more than rounding and noise leave behind
+    if _featureless(measure):
         return COVERED
-    if whole and measure[FINE_DETAIL] < LEAST_SHARPNESS * detail and LEAST_SHARPNESS * detail > 0.5 * noise:
+    if max(measure[FINE_DETAIL], 0.5 * noise) < LEAST_SHARPNESS * detail:
         return BLURRED
-    if measure[DETAIL_DOWN] < LEAST_DOWN_OVER_ACROSS * measure[DETAIL_ACROSS] and measure[DETAIL_ACROSS] > 15 * noise:
+    if _streaked(measure):
         return SMEARED
-    if not plenty and detail < LOST_SHARE * usual * level:
-        return COVERED
-    return CLEAR
+    return COVERED if detail < min(LOST_SHARE * usual_contrast, PLENTY_OF_CONTRAST) * level else CLEAR
+
+
+@kernel
+def _place_sign(measure: Array, picture: Array) -> int:
+    """Not judged against the usual, which a person or a parked car would set."""
+    light = min(max(picture[LEVEL], measure[LEVEL] / GROUND_RANGE), measure[LEVEL] * GROUND_RANGE)
+    noise = min(measure[NOISE], 1.5 * picture[NOISE] + 0.5)  # a crowd looks like noise, but noise shows everywhere
+    if light < LEAST_LEVEL or noise > min(NOISE_LEVELS + NOISE_SHARE * light, MOST_NOISE):
+        return DARK
+    if measure[BURNT_SHARE] > MOST_BURNT_SHARE:
+        return DAZZLED
+    return COVERED if _featureless(measure) else SMEARED if _streaked(measure) else CLEAR
+
+
+@kernel
+def _featureless(measure: Array) -> bool:
+    """No more detail than rounding, uneven light and the error in the noise's share leave behind."""
+    left_behind = 1.0 + 0.005 * measure[LEVEL] + 1.1 * measure[NOISE]
+    return bool(measure[DETAIL] < min(left_behind, max(FAINT_CONTRAST * measure[LEVEL], FAINT_LEVELS)))
+
+
+@kernel
+def _streaked(measure: Array) -> bool:
+    return bool(max(measure[DETAIL_DOWN], 1.5 * measure[NOISE]) < LEAST_DOWN_OVER_ACROSS * measure[DETAIL_ACROSS])

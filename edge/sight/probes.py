@@ -82,7 +82,8 @@ def _kerb_stretches(site: Site, camera: Camera) -> list[tuple[Array, float]]:
 def _crosses(centres_px: Array, person_px: float, size_px: tuple[int, int]) -> Array:
     step_px = max(round(min(FINE_STEP * person_px, size_px[0] / 100)), LEAST_STEP_PX)
     last_px, reach_px = np.subtract(size_px, 1), COARSE * step_px
-    centres_px = np.clip(np.rint(centres_px), reach_px, last_px - reach_px)
+    # The arms stay within the region, or the rim of a cover would count as detail.
+    centres_px = np.rint(np.clip(centres_px, centres_px.min(0) + reach_px, centres_px.max(0) - reach_px))
     return np.clip(centres_px[:, None] + step_px * CROSS, 0, last_px).astype(np.uint32)
 
 
@@ -102,7 +103,7 @@ def _measure(greys: Array, before: Array, starts: Array) -> tuple[Array, Array]:
     for region in range(len(measures)):
         first, count = starts[region], starts[region + 1] - starts[region]
         flicker, fine = np.empty((count, 9), np.float32), np.empty((count, 2), np.float32)
-        level = burnt = fine_sq = across_sq = down_sq = 0.0
+        level = burnt = fine_sq = across_sq = down_sq = steady_sq = 0.0
         for i in range(count):
             p = first + i
             for k in range(9):
@@ -113,14 +114,14 @@ def _measure(greys: Array, before: Array, starts: Array) -> tuple[Array, Array]:
             twice = 2 * greys[p, 0]
             fine[i, 0], fine[i, 1] = abs(greys[p, 1] + greys[p, 2] - twice), abs(greys[p, 3] + greys[p, 4] - twice)
             fine_sq += (fine[i, 0] ** 2 + fine[i, 1] ** 2) / 2
-            across_sq += (greys[p, 5] + greys[p, 6] - twice) ** 2
-            down_sq += (greys[p, 7] + greys[p, 8] - twice) ** 2
+            across, down = greys[p, 5] + greys[p, 6] - twice, greys[p, 7] + greys[p, 8] - twice
+            across_sq, down_sq = across_sq + across**2, down_sq + down**2
+            steady_sq += (across + before[p, 5] + before[p, 6] - 2 * before[p, 0]) ** 2 / 8
+            steady_sq += (down + before[p, 7] + before[p, 8] - 2 * before[p, 0]) ** 2 / 8
             if not 0 < greys[p, 0] < 255:  # clipping hides the noise
                 flicker[i], fine[i] = LEFT_OUT, LEFT_OUT
         # Noise differs both from look to look and from pixel to pixel. Movement does only one, and gravel the other.
         noise = min(_spread(flicker.ravel()) / np.sqrt(2), _spread(fine.ravel()) / np.sqrt(6))
-        if region:  # a crowd at a kerb does both, but noise is the sensor's and shows everywhere
-            noise = min(noise, 1.5 * measures[0, NOISE] + 0.5)
         out = measures[region]
         out[LEVEL], out[BURNT_SHARE], out[NOISE] = level / (9 * count), burnt / (9 * count), noise
         for column, total_sq in (
@@ -130,6 +131,8 @@ def _measure(greys: Array, before: Array, starts: Array) -> tuple[Array, Array]:
             (DETAIL_DOWN, down_sq),
         ):
             out[column] = np.sqrt(max(total_sq / count - 6 * noise**2, 0.0))
+        # The mean of two looks has half the noise, which tells a cover from bare asphalt in poorer light.
+        out[DETAIL] = min(out[DETAIL], np.sqrt(max(steady_sq / count - 3 * noise**2, 0.0)))
     return measures, changes
 
 

@@ -106,7 +106,7 @@ def covered(place=EVERYWHERE, level=90, noise_levels=2.0):
 
     def spoil(image, t_s):
         image = image.copy()
-        part = image[_window(image, place)]
+        part = image[window(image, place)]
         shade = np.uint8(level * np.array([[[0.8], [1.0]], [[1.0], [1.15]]]).repeat(3, 2))
         part[:] = noise(cv2.resize(shade, part.shape[1::-1], interpolation=cv2.INTER_CUBIC), t_s)
         return image
@@ -181,9 +181,9 @@ def bus(top=0.15, bottom=0.85, length=0.7, seconds=6.0, colour=(40, 40, 190), wi
 
     def spoil(image, t_s):
         image, front = image.copy(), (1 + length) * t_s / seconds
-        image[_window(image, (front - length, top, front, bottom))] = colour
+        image[window(image, (front - length, top, front, bottom))] = colour
         for left in np.linspace(front - length, front, 6, endpoint=False) + length / 50 if windows else ():
-            image[_window(image, (left, 0.8 * top + 0.2 * bottom, left + length / 8, (top + bottom) / 2))] = 45
+            image[window(image, (left, 0.8 * top + 0.2 * bottom, left + length / 8, (top + bottom) / 2))] = 45
         return image
 
     return spoil
@@ -212,7 +212,7 @@ def thermal(image, t_s):
     return cv2.resize(cv2.convertScaleAbs(soft, alpha=-0.6, beta=180), image.shape[1::-1])
 
 
-def _window(image, place):
+def window(image, place):
     left, top, right, bottom = np.rint(np.clip(place, 0, 1) * np.tile(image.shape[1::-1], 2)).astype(int)
     return np.s_[top:bottom, left:right]
 
