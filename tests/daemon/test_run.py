@@ -115,7 +115,7 @@ def test_systemd_is_kept_informed_and_a_signal_ends_it_cleanly(broker, site_file
 def test_nothing_to_watch_is_bad_input(tmp_path, camera, cause):
     with kerbwatch_run(write_site(tmp_path, camera=camera, detector={"model": "foreground"})) as process:
         assert process.wait(COMPILE_S) == 2
-        [line] = process.stderr.read().splitlines()
+        [line] = [each for each in process.stderr.read().splitlines() if each != "kerbwatch: detector: foreground"]
     assert cause in line
 
 
