@@ -20,6 +20,8 @@ class Detections:
     looked_ltrb: Array = field(default_factory=lambda: EVERYWHERE)  # (K, 4)
     vehicles_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))  # (M, 4), as occluders
     blind: bool = False  # the detector could not have looked, so the unit must not be trusted
+    overloaded: bool = False  # more looks were due than one frame has room for
+    colours: Array | None = None  # (N, bands, bins) counts for each box, where there was a picture
 
     @classmethod
     def nobody(cls) -> "Detections":
