@@ -44,7 +44,7 @@ class Probes:
         heights_px = camera.person_height_px(watched_px)
         person_px = np.median(heights_px[np.isfinite(heights_px)]) if np.isfinite(heights_px).any() else 0.0
         regions = [(grid_px, person_px), *(_kerb_stretches(site, camera) or [(watched_px, person_px)])]
-        crosses = np.concatenate([_crosses(*region, size_px) for region in regions])
+        crosses = np.concatenate([_crosses(centres, height_px, size_px) for centres, height_px in regions])
         self._columns, self._rows = (np.ascontiguousarray(crosses[..., axis]) for axis in (0, 1))
         self._starts = np.cumsum([0, *(len(centres) for centres, _ in regions)])
         self._greys = np.zeros(crosses.shape[:2], np.float32)
