@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from edge.config import Site
@@ -10,7 +11,7 @@ from edge.detectors import Detector
 from edge.events import Event
 from edge.health import FrameWatch, Vitals, verdict
 from edge.notify import Notifier
-from edge.pipeline import Pipeline
+from edge.pipeline import Pipeline, Result
 from edge.sinks.mqtt import Publisher, tracks_payload, wait_until
 from edge.sources import Source, paced
 from trackers.arrays import Array
@@ -23,14 +24,22 @@ DELIVERY_WAIT_S = 5.0  # at the end of a recording
 STOP_WAIT_S = 1.0
 
 
-def run(site: Site, source: Source, detector: Detector, stop: threading.Event | None = None) -> None:
-    """Watch until `stop` is set or a recording ends. The caller opens and closes `source`."""
-    _Daemon(site, source, detector).run(stop or threading.Event())
+Observer = Callable[[Pipeline, Result], None]
+
+
+def run(
+    site: Site, source: Source, detector: Detector, stop: threading.Event | None = None, observe: Observer | None = None
+) -> None:
+    """Watch until `stop` is set or a recording ends. The caller opens and closes `source`.
+
+    `observe` is called after each frame, between steps of the pipeline, so it must be quick.
+    """
+    _Daemon(site, source, detector, observe).run(stop or threading.Event())
 
 
 class _Daemon:
-    def __init__(self, site: Site, source: Source, detector: Detector) -> None:
-        self._site, self._source = site, source
+    def __init__(self, site: Site, source: Source, detector: Detector, observe: Observer | None) -> None:
+        self._site, self._source, self._observe = site, source, observe
         self._pipeline = Pipeline(site, detector)
         self._rules = self._pipeline.rules
         self._notifier = Notifier()
@@ -71,6 +80,8 @@ class _Daemon:
                 self._vitals.count_frame(time.monotonic() - now_s)
                 self._publish(result.events)
                 self._publish_tracks(None if self._rules.faults else result.tracks)
+                if self._observe:
+                    self._observe(self._pipeline, result)
             elif faults := watch.missed(now_s):
                 self._t_s = self._t_s if origin_s is None else now_s - origin_s
                 self._publish(self._pipeline.blind(self._t_s, faults))
