@@ -25,7 +25,7 @@ from trackers.arrays import Detections
 from trackers.multi.tracker import Tracker
 
 CASES = [SHARED / "data" / "crossing" / name for name in ("corner", "pavement")]
-THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9)
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 ZONE_DEPTH_M, DWELLS_S = 2.0, (0.0, 0.5, 1.0, 2.0, 3.0, 4.0)
 COLUMNS = ("served", "wanting", "lead_s", "wrong_calls", "repeats", "false_calls", "passers", "phantoms")
 

@@ -87,9 +87,8 @@ def watch(minutes, seed=0, fps=10.0, pictures=False):
 def score(frames):
     roles, arrived_s, called_s = {}, {}, {}
     on_road = defaultdict(list)  # by person: the time, and the clearance that the controller was given then
-    uncalled = uncounted = faults = count = 0
-    for truth, events, state in frames:
-        count += 1
+    uncalled = uncounted = faults = 0
+    for number, (truth, events, state) in enumerate(frames, 1):
         faults += state["reason"] == "fault"
         for person in truth.people:
             roles[person.id] = person.role
@@ -105,7 +104,7 @@ def score(frames):
             if event["type"] == "intent":
                 gaps = [(abs(p.at - complex(event["x"], event["y"])), p.id) for p in truth.people]
                 gap_m, nearest = min(gaps, default=(np.inf, 0))
-                called_s.setdefault(nearest if gap_m <= 1.5 else -count, event["t"])
+                called_s.setdefault(nearest if gap_m <= 1.5 else -number, event["t"])
 
     spare_s = [
         np.array([np.inf if clear_s is None else t_s + clear_s - log[-1][0] for t_s, clear_s in log], float)[

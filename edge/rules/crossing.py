@@ -7,9 +7,9 @@ from edge.config.places import Crossing
 from edge.events import Event, State
 from edge.rules.faults import FaultLog
 from edge.rules.geometry import Layout, Place
+from edge.rules.hiding import SETTLE_S, Hiding
 from edge.rules.intent import IntentModel
 from edge.rules.people import LOST_HOLD_S, Held, Person, Roster
-from edge.rules.sight import SETTLE_S, Sight
 from edge.rules.visit import KEEP_MARGIN_M, KEEP_PROBABILITY, SIDE_MARGIN_M, WAIT_DEPTH_M, Setting, Visit
 from trackers.arrays import Array
 
@@ -38,7 +38,7 @@ class CrossingRule:
         self.fault = FaultLog(crossing=crossing.name)
         self._setting = Setting(crossing.name, self.layout.length_m)
         self._visits: Roster[Visit] = Roster()
-        self._sight = Sight()
+        self._hiding = Hiding()
         self._t_s = 0.0
         self._phase: str | None = None
         self._walk_began_s = self._walk_ended_s = -math.inf
@@ -47,7 +47,7 @@ class CrossingRule:
         """Take up all that can change while the crossing itself stays as it is."""
         self._model, self._hidden_kerb_s = model, site.signal.hidden_kerb_s
         self._setting.threshold = site.intent.threshold
-        self._sight.aim(site.ground.camera, self.layout, len(self.place.kerbs))
+        self._hiding.aim(site.ground.camera, self.layout, len(self.place.kerbs))
 
     def set_phase(self, phase: str | None) -> None:
         if phase == "walk" and self._phase != "walk":
@@ -57,7 +57,7 @@ class CrossingRule:
         self._phase = phase
 
     def watch(self, t_s: float, vehicles_ltrb: Array) -> list[Event]:
-        hidden = self._sight.hidden_s(t_s, vehicles_ltrb) >= self._hidden_kerb_s
+        hidden = self._hiding.hidden_s(t_s, vehicles_ltrb) >= self._hidden_kerb_s
         return self.fault.note(t_s, KERB_HIDDEN if hidden else NO_FAULT)
 
     def update(
@@ -135,7 +135,7 @@ class CrossingRule:
         if visit.on_crossing and unseen_s <= min(visit.clear_s + LOST_HOLD_S, LOST_CROSSING_HOLD_S):
             return False
         held = (visit.calling or visit.on_crossing) and unseen_s <= BEHIND_VEHICLE_HOLD_S
-        if held and self._sight.hides(visit.seen.x_m, visit.seen.y_m):
+        if held and self._hiding.hides(visit.seen.x_m, visit.seen.y_m):
             visit.t_s = self._t_s - LOST_HOLD_S / 3  # leaves them time to be found when it drives off
             return False
         return True

@@ -16,7 +16,7 @@ from trackers.jit import kernel
 
 FORMAT = 1
 WALKING_MPS = 0.4
-COURSE_S = 2.5  # over which the course so far is remembered
+COURSE_S = 3.0  # over which the course so far is remembered
 GUESS_S = 0.5  # unseen for longer, a course is only the tracker's guess
 STRIDE_M, STRIDES = 0.3, 64  # the path kept for learning
 AWAY_M = 1.0  # nearer to a kerb than this, nobody has walked away yet
@@ -25,6 +25,7 @@ PATH = np.dtype(
     [
         ("course_mps", np.float64, (2,)),
         ("strides", np.int64),  # ever taken; the trail holds the latest
+        ("used", np.int64),  # the last kerb that they wanted, counted from 1
         ("trail", np.float64, (STRIDES, 3)),  # x, y and heading
     ],
     align=True,
@@ -70,7 +71,7 @@ class IntentModel:
         trail, reached = _trail(path), self._kerbs[crossing].start + kerb
         for each in range(len(self._goals)):
             self._teach(each, trail, each == reached)
-        path["strides"] = 0
+        path["strides"], path["used"] = 0, reached + 1
 
     def learned(self) -> dict[str, Any]:
         crossings = {
@@ -98,16 +99,17 @@ class IntentModel:
             if track in known:
                 paths[index] = self._paths[known.pop(track)]
         for index in known.values():
-            self._ended(_trail(self._paths[index]))
+            self._ended(self._paths[index])
         self._tracks, self._paths = tracks, paths
 
-    def _ended(self, trail: Array) -> None:
+    def _ended(self, path: Any) -> None:
         """Only someone seen to walk away from a kerb did not want it. Anyone else may just have been lost."""
-        if len(trail):
+        if len(trail := _trail(path)):
             heading, offsets_m = trail[-1, 2], self._goals["points_m"] - trail[-1, :2]
             receding = offsets_m.mean(1) @ (math.cos(heading), math.sin(heading)) < 0
             for kerb in np.flatnonzero(receding & (np.linalg.norm(offsets_m, axis=2).min(1) > AWAY_M)):
-                self._teach(int(kerb), trail, False)
+                if kerb + 1 != path["used"]:
+                    self._teach(int(kerb), trail, False)
 
     def _teach(self, kerb: int, trail: Array, wanted: bool) -> None:
         if self._learns and self._trusted and len(trail):

@@ -160,6 +160,7 @@ class Visit(Presence):
         from_kerb = self.calling or (walks_in and place.behind_m > -2 * GUTTER_M)
         self._entry_kerb, self.arrived = place.kerb if from_kerb else None, from_kerb and not self.person.hidden
         self._started_s, self._pace_mps = self.t_s, place.progress_mps
+        self._time_clearance(0.0)  # for someone hidden too, whose estimate is all there is
         against_signal = self._setting.against_signal if from_kerb else None
         return [self._event("crossing_started", waited_s=self._waited_s(), against_signal=against_signal)]
 

@@ -15,7 +15,7 @@ LONGEST_STEP_S = 1.0  # a gap between frames says nothing of what stood there
 SETTLE_S = 2.0  # in clear view, during which those who came meanwhile are found and seen to be waiting
 
 
-class Sight:
+class Hiding:
     def __init__(self) -> None:
         self._vehicles_ltrb = np.empty((0, 4))
         self._hidden_s, self._t_s = 0.0, 0.0
