@@ -22,6 +22,7 @@ class Detections:
     blind: bool = False  # the detector could not have looked, so the unit must not be trusted
     overloaded: bool = False  # more looks were due than one frame has room for
     colours: Array | None = None  # (N, bands, bins) counts for each box, where there was a picture
+    followed: Array = field(default_factory=lambda: np.empty((0, 5)))  # id and box of those carried between looks
 
     @classmethod
     def nobody(cls) -> "Detections":
