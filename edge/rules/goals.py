@@ -25,7 +25,7 @@ STRAY_SHARE, STRAY_RAD = 0.05, 0.5  # and those who do not
 TRACKER_DOUBT = 0.1  # of its variance: the rest allows for turns, which are measured here
 TURN_GAIN, TURN_DOUBT = 0.8, 0.2  # someone who has turned will turn this share of it again, give or take
 COMMITTED_M, COMMITTED_SPREAD_M = 2.6, 0.25  # where people who pass by have turned off
-USUAL_MPS, HASTE = 1.3, 0.15  # the faster turn off earlier, by this power of their speed
+USUAL_MPS, HASTE = 1.3, 0.3  # the faster turn off earlier, by this power of their speed
 COMMITTED_ODDS = 9.0  # of someone on course at that distance
 
 GOAL = np.dtype(
