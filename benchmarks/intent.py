@@ -25,8 +25,8 @@ from trackers.arrays import Detections
 from trackers.multi.tracker import Tracker
 
 CASES = [SHARED / "data" / "crossing" / name for name in ("corner", "pavement")]
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
-ZONE_DEPTH_M, DWELLS_S = 2.0, (0.0, 0.5, 1.0, 2.0, 3.0, 4.0)
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+ZONE_DEPTH_M, DWELLS_S = 2.0, (0.0, 0.5, 1.0, 1.5, 2.0)
 COLUMNS = ("served", "wanting", "lead_s", "wrong_calls", "repeats", "false_calls", "passers", "phantoms")
 
 score_case = runpy.run_path(str(SHARED / "score" / "intent.py"))["score"]
@@ -94,7 +94,7 @@ def plot(path):
     figure = Figure((7.5, 4.5), layout="constrained")
     axes = figure.subplots()
     print_row("rule", "setting", *COLUMNS)
-    for (label, (settings, rule)), shift in zip(curves.items(), [(-14, 5), (4, -11), (4, -11)]):
+    for (label, (settings, rule)), shift in zip(curves.items(), [(-20, 3), (4, -11), (4, -11)]):
         points = []
         for setting in settings:
             result = together([rule(*recording, setting) for recording in recordings])
@@ -107,9 +107,9 @@ def plot(path):
     axes.set_xscale("symlog", linthresh=2)
     ticks = [0, 0.5, 1, 2, 5, 10, 20, 50]
     axes.set_xticks(ticks, list(map(str, ticks)))
-    axes.set(xlabel="False calls, % of passers-by", ylabel="Median lead, s", xlim=(-0.2, 80))
+    axes.set(xlabel="False calls, % of passers-by", ylabel="Median lead, s", xlim=(-0.3, 80))
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower left")
     figure.savefig(path, dpi=110)
 
 

@@ -6,7 +6,7 @@ from edge.config.base import Section
 
 
 class IntentConfig(Section):
-    threshold: float = Field(default=0.9, ge=0.5, le=1.0)  # 1 leaves only those who wait
+    threshold: float = Field(default=0.95, ge=0.5, le=1.0)  # 1 leaves only those who wait
     learn: bool = True
 
 

@@ -87,7 +87,8 @@ class Visit(Presence):
         further_m = abs(place.behind_m) - nearest_kerb_m
         stands = self._stands(elapsed_s, in_linger_zone > 0 or further_m > TIE_M)
         stands |= self._lingers(in_linger_zone > 0 or further_m > (TIE_M if self._been_across else RIVAL_M))
-        heads = self._heading(probability > self._setting.threshold and not self.on_crossing, t_s, CALL_AFTER_S)
+        likely = probability > self._setting.threshold and not self.on_crossing
+        heads = self._heading(likely, t_s, CALL_AFTER_S - elapsed_s)  # a frame speaks for the time since the last
         if stands or heads:
             self._leaving.since_s = None
             self._call(stands)

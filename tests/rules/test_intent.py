@@ -52,7 +52,7 @@ def test_a_route_that_leads_to_the_kerb_is_called_earlier(site):
 
 
 def test_a_route_that_leads_away_stops_calling_but_a_waiting_person_is_still_served(site):
-    calls_s, rules = lessons(site, [(0, 2, -8), (4.4, 2, -2.3), (10, 9, -2.3)], 25)
+    calls_s, rules = lessons(site, [(0, 2, -8), (4.6, 2, -2), (10, 9, -2)], 25)
     assert calls_s[0] is not None and calls_s[-5:] == [None] * 5
     rules._model._counts[:] = 0, routes.MEMORY_PEOPLE
     assert lessons(site, CROSSER, 1, rules)[0][0] <= 7
@@ -71,7 +71,7 @@ def test_learning_can_be_turned_off(site, tmp_path):
 
 
 def test_the_threshold_trades_lead_and_never_stops_the_waiting_being_served(tmp_path):
-    calls_s = [lessons(make_site(tmp_path, intent={"threshold": each}), CROSSER, 1)[0][0] for each in (0.5, 0.9, 1)]
+    calls_s = [lessons(make_site(tmp_path, intent={"threshold": each}), CROSSER, 1)[0][0] for each in (0.5, 0.95, 1)]
     assert calls_s[0] < calls_s[1] < 6 < calls_s[2] <= 7
 
 

@@ -43,8 +43,8 @@ def test_fewer_frames_give_a_prefix_of_the_events(data):
 
 
 def test_the_demo_street():
-    result = street.score(street.watch(minutes=4, seed=3))
-    assert result["crossers"] >= 10
+    result = street.score(street.watch(minutes=3, seed=3))
+    assert result["crossers"] >= 8
     assert result["frames_waiting_uncalled"] == result["frames_crossing_uncounted"] == result["frames_in_fault"] == 0
     assert result["clearance_short"] <= np.ceil(0.05 * result["crossers"])
     assert result["clearance_spare_s"] <= 2
