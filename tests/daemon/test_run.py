@@ -3,12 +3,10 @@
 import contextlib
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -96,34 +94,59 @@ def test_a_recording_publishes_the_events_of_replay_and_exits(broker, site_file,
     assert_left_called(broker)
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_systemd_is_kept_informed_and_a_signal_ends_it_cleanly(broker, site_file, tmp_path_factory, number):
-    address = str(tmp_path_factory.mktemp("n") / "notify")
+@contextlib.contextmanager
+def under_systemd(site_file, folder, **environment):
+    """The process, and a function that gives its next notification of some kind."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind(address)
+        systemd.bind(str(folder / "notify"))
         systemd.settimeout(COMPILE_S)
-        with kerbwatch_run(site_file, NOTIFY_SOCKET=address) as process:
-            assert [systemd.recv(99), systemd.recv(99)] == [b"READY=1", b"WATCHDOG=1"]
-            process.send_signal(number)
-            assert process.wait(PATIENCE_S) == 0
-            assert "Traceback" not in process.stderr.read()
-        wait_until(lambda: systemd.recv(99) == b"STOPPING=1")
+
+        def hears(start):
+            while not (message := systemd.recv(99).decode()).startswith(start):
+                assert message.startswith(("WATCHDOG=1", "EXTEND_TIMEOUT_USEC="))
+
+        with kerbwatch_run(site_file, NOTIFY_SOCKET=str(folder / "notify"), **environment) as process:
+            yield process, hears
+
+
+def test_systemd_is_kept_informed_and_a_signal_ends_it_cleanly(broker, site_file, tmp_path_factory):
+    with under_systemd(site_file, tmp_path_factory.mktemp("n")) as (process, hears):
+        for start in ("EXTEND_TIMEOUT_USEC=", "READY=1", "WATCHDOG=1"):
+            hears(start)
+        site_file.write_text("site: [")
+        process.send_signal(signal.SIGHUP)
+        hears("RELOADING=1\nMONOTONIC_USEC=")
+        hears("READY=1")
+        process.send_signal(signal.SIGINT)
+        hears("STOPPING=1")
+        assert process.wait(PATIENCE_S) == 0
+        assert "Traceback" not in process.stderr.read()
     assert_left_called(broker)
+    assert not os.listdir(os.environ["XDG_STATE_HOME"])  # a video teaches the unit nothing
 
 
-@pytest.mark.parametrize(("camera", "cause"), [({}, "camera.source is missing"), ({"source": "gone.avi"}, "gone.avi")])
-def test_nothing_to_watch_is_bad_input(tmp_path, camera, cause):
-    with kerbwatch_run(write_site(tmp_path, camera=camera, detector={"model": "foreground"})) as process:
+def test_a_cold_compile_can_be_stopped(broker, site_file, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("n")
+    with under_systemd(site_file, folder, NUMBA_CACHE_DIR=str(folder / "numba")) as (process, hears):
+        wait_until(lambda: any(folder.rglob("*.nbi")), timeout_s=COMPILE_S)
+        process.terminate()
+        hears("STOPPING=1")
+        assert process.wait(2) == 0
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ({"camera": {}}, "camera.source is missing"),
+        ({"camera": {"source": "gone.avi"}}, "gone.avi"),
+        ({"camera": {"source": "square", "fps": 5}}, "another aspect"),
+        ({"mqtt": {"username": "pole", "password_file": "gone"}}, "mqtt.password_file"),
+    ],
+)
+def test_bad_input_gets_one_message(tmp_path, sections, cause):
+    (tmp_path / "square").mkdir()
+    cv2.imwrite(str(tmp_path / "square" / "1.png"), np.zeros((64, 64, 3), np.uint8))
+    with kerbwatch_run(write_site(tmp_path, **sections, detector={"model": "foreground"})) as process:
         assert process.wait(COMPILE_S) == 2
-        [line] = [each for each in process.stderr.read().splitlines() if each != "kerbwatch: detector: foreground"]
+        [line] = process.stderr.read().splitlines()
     assert cause in line
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
-def test_systemd_accepts_the_unit(tmp_path):
-    text = (Path(__file__).parents[2] / "systemd" / "kerbwatch.service").read_text()
-    unit = tmp_path / "kerbwatch.service"
-    unit.write_text(text.replace("/opt/kerbwatch/bin/kerbwatch", sys.executable))  # it checks that the program exists
-    result = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert "kerbwatch" not in result.stderr

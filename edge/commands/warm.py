@@ -1,0 +1,69 @@
+"""`kerbwatch warm`."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import click
+
+from edge.errors import InputError
+from edge.installed import as_service
+
+
+@click.command("warm")
+@click.argument("site_files", metavar="[SITE]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--model", metavar="FILE", type=click.Path(path_type=Path), help="A YOLOX model, in place of a download.")
+def command(site_files: tuple[Path, ...], model: Path | None) -> None:
+    """Fetch the model and compile the kernels, for a quick start.
+
+    With no SITE, this prepares the default model. It touches no camera or broker, so the daemon may be running.
+    """
+    logging.basicConfig(format="kerbwatch: %(message)s")
+    logging.getLogger("edge").setLevel(logging.INFO)
+    given = _known_model(model) if model else None  # first, since the service may not be allowed to read the file
+    with as_service():
+        from edge.config import load_site
+        from edge.config.detector import DetectorConfig
+        from edge.demo import SITE_FILE
+
+        sites = [load_site(path) for path in site_files]
+        if given:
+            _store(*given)
+
+        from edge.detectors import InCamera, create_detector
+        from edge.pipeline import Pipeline
+
+        for site in sites or [load_site(SITE_FILE).model_copy(update={"detector": DetectorConfig()})]:
+            # The running daemon holds a Hailo, whose kernels are those of the AI Camera.
+            chip = site.detector.compiled_for
+            detector = InCamera() if chip else create_detector(site)
+            Pipeline(site, detector).warm()
+            click.echo(f"{site.site if sites else site.detector.model} is ready, on {chip or detector.backend}")
+
+
+def _known_model(path: Path) -> tuple[str, bytes]:
+    from edge.detectors.models import MAX_BYTES, SHA256
+
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    names = {digest: name for name, digest in SHA256.items()}
+    if not (name := names.get(hashlib.sha256(content).hexdigest())):
+        raise InputError(
+            f"{path} is damaged, or is none of {', '.join(SHA256)}; a model of your own goes in detector.model"
+        )
+    return name, content
+
+
+def _store(name: str, content: bytes) -> None:
+    from edge.detectors.models import cache_folder
+
+    path = cache_folder() / "models" / f"{name.replace('-', '_')}.onnx"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".part").write_bytes(content)
+        path.with_suffix(".part").replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
