@@ -14,6 +14,7 @@ from edge.config.intent import IntentConfig, SignalConfig
 from edge.config.mqtt import MqttConfig
 from edge.config.occluders import Ignored, OccluderConfig
 from edge.config.places import Crossing, Line, Zone
+from edge.config.service import MetricsConfig, RecordingConfig
 from trackers.ground.scene import Scene
 
 MAX_PLACES = 64  # of each kind
@@ -33,6 +34,8 @@ class Site(Section):
     signal: SignalConfig = Field(default_factory=SignalConfig)
     detector: DetectorConfig = Field(default_factory=DetectorConfig)
     mqtt: MqttConfig = Field(default_factory=MqttConfig)
+    metrics: MetricsConfig | None = None
+    recording: RecordingConfig | None = None
 
     @cached_property
     def ground(self) -> Scene:
