@@ -7,6 +7,7 @@ from typing import Any
 NO_FRAMES_AFTER_S = 2.0
 SETTLE_S = 2.0  # of frames after a gap, in which those who came meanwhile are found and seen to be waiting
 REPORT_EVERY_S = 5.0
+OVERLOADED_SHARE = 0.05  # of frames; a network's jitter drops one now and then
 THERMOMETER = Path("/sys/class/thermal/thermal_zone0/temp")  # the processor's, on a Pi and on a Jetson
 
 
@@ -14,10 +15,13 @@ class FrameWatch:
     """Raises `no_frames` while the camera is silent, and until it has run steadily again."""
 
     def __init__(self, now_s: float, fps: float | None) -> None:
-        self._limit_s = max(NO_FRAMES_AFTER_S, 1.5 / fps if fps else 0.0)
+        self.expect(fps)
         self._last_s = now_s
         self._blind = False
         self._settled_at_t_s = float("-inf")
+
+    def expect(self, fps: float | None) -> None:
+        self._limit_s = max(NO_FRAMES_AFTER_S, 1.5 / fps if fps else 0.0)
 
     def missed(self, now_s: float) -> frozenset[str]:
         """The faults when a read has brought nothing; empty while the gap is still short."""
@@ -42,22 +46,28 @@ class Vitals:
     """The figures in `health`. They cover the last few seconds, and are null until there are some."""
 
     def __init__(self, now_s: float) -> None:
-        self._since_s, self._frames, self._busy_s = now_s, 0, 0.0
-        self._figures: dict[str, float | None] = dict.fromkeys(("fps", "latency_ms", "temperature_c", "frames_dropped"))
+        self._since_s, self._frames, self._latency_s, self._overloaded, self._dropped = now_s, 0, 0.0, 0, 0
+        self._figures: dict[str, Any] = dict.fromkeys(
+            ("fps", "latency_ms", "overloaded", "temperature_c", "frames_dropped")
+        )
 
-    def count_frame(self, busy_s: float) -> None:
+    def count_frame(self, latency_s: float, overloaded: bool) -> None:
         self._frames += 1
-        self._busy_s += busy_s
+        self._latency_s += latency_s
+        self._overloaded += bool(overloaded)
 
-    def figures(self, now_s: float, frames_dropped: int) -> dict[str, float | None]:
+    def figures(self, now_s: float, frames_dropped: int) -> dict[str, Any]:
         if now_s - self._since_s >= REPORT_EVERY_S:
+            dropped = frames_dropped - self._dropped
             self._figures = {
                 "fps": round(self._frames / (now_s - self._since_s), 1),
-                "latency_ms": round(1000 * self._busy_s / self._frames, 1) if self._frames else None,
+                "latency_ms": round(1000 * self._latency_s / self._frames, 1) if self._frames else None,
+                "overloaded": dropped + self._overloaded > OVERLOADED_SHARE * (dropped + self._frames),
                 "temperature_c": _temperature_c(),
                 "frames_dropped": frames_dropped,
             }
-            self._since_s, self._frames, self._busy_s = now_s, 0, 0.0
+            self._since_s, self._frames, self._latency_s, self._overloaded = now_s, 0, 0.0, 0
+            self._dropped = frames_dropped
         return self._figures
 
 

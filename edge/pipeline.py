@@ -1,8 +1,10 @@
 """The one path from a frame to events, shared by `run`, `replay` and `demo`. Nothing here depends on a clock."""
 
+import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,6 +20,17 @@ from trackers.arrays import TRACK, Array, Detections
 from trackers.multi.tracker import Tracker
 
 ASPECT_TOLERANCE = 0.01  # 854x480 is 16:9 too
+SETTLE_S = 2.0  # after a detector's failure, in which those who came meanwhile are found
+HANDOVER_S = 35.0  # the longest that a new `Sight` takes to notice what follows
+SLOWLY_NOTICED = frozenset({"frozen", "low_frame_rate"})
+
+
+class DetectorFailed(Exception):
+    """From a detector: it could not look at this frame, but may at a later one."""
+
+
+class WrongAspect(InputError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -37,7 +50,11 @@ class Pipeline:
         self.rules = Rules(site)
         self.sight = Sight(site)
         self.cpu_s = {"detect": 0.0, "track": 0.0, "sight": 0.0, "rules": 0.0}
+        self.phases: dict[str, str | None] = {}
         self._mark_s = 0.0
+        self._detector_failed_s = -math.inf
+        self._former_sight: Sight | None = None
+        self._handover_s = -math.inf
 
     def warm(self) -> None:
         """Compile or load every kernel, so that the first frames are not late."""
@@ -49,19 +66,14 @@ class Pipeline:
     def step(self, frame: Frame, faults: Iterable[str] = ()) -> Result:
         self._mark_s = time.process_time()
         if frame.image is not None:
-            self._check_aspect(frame.image)
+            check_aspect(self.site, frame.image.shape)
         expected = self.tracker.predict(frame.t_s)
         self._charge("track")
-        detections = frame.detections
-        if detections is None:
-            assert self.detector is not None and frame.image is not None
-            detections = self.detector.detect(frame.image, frame.t_s, expected)
+        detections = frame.detections or self._detect(frame, expected)
         self._charge("detect")
         tracks = self.tracker.update(detections, frame.image)
         self._charge("track")
-        faults = self.sight.update(frame.t_s, frame.image, tracks).union(faults)
-        if detections.blind:
-            faults |= {"cannot_see"}
+        faults = self._judge(frame, detections, tracks).union(faults)
         self._charge("sight")
         events = self.rules.update(frame.t_s, tracks, faults, detections.vehicles_ltrb)
         self._charge("rules")
@@ -71,15 +83,69 @@ class Pipeline:
         """Let time pass with no frame."""
         return self.rules.update(t_s, np.empty(0, TRACK), frozenset(faults))
 
+    def set_phases(self, phases: Mapping[str, str | None]) -> None:
+        self.phases = dict(phases)
+        for crossing, phase in phases.items():
+            self.rules.set_phase(crossing, phase)
+
+    def reconfigure(self, site: Site, t_s: float) -> list[Event]:
+        """Tracks stay, unless the calibration has changed. The detector is the caller's to change."""
+        old, self.site = self.site, site
+        moved = geometry(site) != geometry(old)
+        if moved:
+            self.tracker.set_scene(site.ground)
+        if moved or site.crossings != old.crossings:
+            # The one with the longest memory looks on for a while, so that a reload cannot end a fault.
+            learned, self._former_sight = self.sight.learned(), self._former_sight or self.sight
+            self.sight, self._handover_s = Sight(site), t_s + HANDOVER_S
+            self.sight.restore(learned)
+        events = self.rules.reconfigure(site, t_s)
+        self.set_phases(self.phases)
+        return events
+
+    def learned(self) -> dict[str, Any]:
+        return {"rules": self.rules.learned(), "sight": self.sight.learned()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for name, part in (("rules", self.rules), ("sight", self.sight)):
+            if name in state:
+                part.restore(state[name])
+
+    def _detect(self, frame: Frame, expected: Array) -> Detections:
+        assert self.detector is not None and frame.image is not None
+        try:
+            return self.detector.detect(frame.image, frame.t_s, expected)
+        except DetectorFailed:
+            self._detector_failed_s = frame.t_s
+            return Detections.not_looked()
+
+    def _judge(self, frame: Frame, detections: Detections, tracks: Array) -> frozenset[str]:
+        faults = self.sight.update(frame.t_s, frame.image, tracks)
+        if self._former_sight:
+            faults |= self._former_sight.update(frame.t_s, frame.image, tracks) & SLOWLY_NOTICED
+            self._former_sight = self._former_sight if frame.t_s < self._handover_s else None
+        if detections.blind:
+            faults |= {"cannot_see"}
+        if frame.t_s - self._detector_failed_s < SETTLE_S:
+            faults |= {"detector_failed"}
+        return faults
+
     def _charge(self, stage: str) -> None:
         now_s = time.process_time()
         self.cpu_s[stage] += now_s - self._mark_s
         self._mark_s = now_s
 
-    def _check_aspect(self, image: Array) -> None:
-        (height, width), (site_width, site_height) = image.shape[:2], self.site.calibration.image_size
-        if abs(width * site_height / (height * site_width) - 1) > ASPECT_TOLERANCE:
-            raise InputError(
-                f"the picture is {width}x{height}, but calibration.image_size is {site_width}x{site_height}: "
-                "another aspect means another view, so set the camera to the calibrated one or calibrate again"
-            )
+
+def check_aspect(site: Site, shape: tuple[int, ...]) -> None:
+    (height, width), (site_width, site_height) = shape[:2], site.calibration.image_size
+    if abs(width * site_height / (height * site_width) - 1) > ASPECT_TOLERANCE:
+        raise WrongAspect(
+            f"the picture is {width}x{height}, but calibration.image_size is {site_width}x{site_height}: "
+            "another aspect means another view, so set the camera to the calibrated one or calibrate again"
+        )
+
+
+def geometry(site: Site) -> tuple[Any, ...]:
+    """All that `site.ground` is made from, in a form that compares."""
+    camera = site.calibration.camera
+    return camera.homography.tobytes(), site.calibration.image_size, site.area, site.occluders, site.ignore

@@ -1,9 +1,24 @@
-"""Writing a file so that a power cut leaves the old contents or the new, and never a part."""
+"""Where a unit keeps its own files, and how to write one so that a power cut cannot leave a part of it."""
 
 import contextlib
+import hashlib
 import os
+import re
 import shutil
 from pathlib import Path
+
+import platformdirs
+
+
+def state_folder() -> Path:
+    given = os.environ.get("STATE_DIRECTORY")  # systemd's, as a list
+    return Path(given.split(":")[0]) if given else platformdirs.user_state_path("kerbwatch")
+
+
+def file_stem(site_name: str) -> str:
+    """A name that any file system takes. The digest keeps apart names that differ only in what is left out."""
+    plain = re.sub(r"[^a-z0-9-]+", "_", site_name.lower())
+    return plain if plain == site_name else f"{plain}_{hashlib.sha256(site_name.encode()).hexdigest()[:8]}"
 
 
 def write_atomically(path: Path, data: bytes) -> None:

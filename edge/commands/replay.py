@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from edge.errors import InputError
+
 FILE = click.Path(path_type=Path, dir_okay=False)
 
 
@@ -11,13 +13,23 @@ FILE = click.Path(path_type=Path, dir_okay=False)
 @click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
 @click.option("--video", metavar="V", help="A video file or URL, or a folder of images, in place of camera.source.")
 @click.option("--detections", type=FILE, help="MOTChallenge boxes, in place of the detector.")
+@click.option(
+    "--recording", type=click.Path(path_type=Path), help="A file or folder that `run` recorded, in place of both."
+)
+@click.option("--retune", is_flag=True, help="Replay the recording with SITE's settings, not the recorded ones.")
 @click.option("--frames", type=click.IntRange(1), metavar="N", help="Stop after N frames.")
 @click.option("--tracks", type=FILE, help="Write tracks here, as MOTChallenge text.")
 @click.option("--events", type=FILE, help="Write events here, as JSON Lines.")
 @click.option("--stats", type=FILE, help="Write the CPU time of each stage here, as JSON.")
 @click.option("--render", type=FILE, help="Write an annotated video here (.mp4 or .avi).")
 def command(
-    site_file: Path, video: str | None, detections: Path | None, frames: int | None, **outputs: Path | None
+    site_file: Path,
+    video: str | None,
+    detections: Path | None,
+    recording: Path | None,
+    retune: bool,
+    frames: int | None,
+    **outputs: Path | None,
 ) -> None:
     """Run the pipeline on a recording at full speed, without MQTT.
 
@@ -25,10 +37,18 @@ def command(
     """
     from edge.config import load_site
 
+    if recording and (video or detections):
+        raise InputError("--recording holds all that was seen, so it cannot go with --video or --detections")
+    if retune and not recording:
+        raise InputError("--retune needs --recording")
     site = load_site(site_file)
 
-    from edge.replay import Outputs, replay
+    from edge.recording import segments_in
+    from edge.replay import Outputs, replay, replay_recording
 
-    files = Outputs(**outputs)
-    files.refuse_overlap([site_file, video, detections, site.camera.source, site.detector.model])
-    click.echo(replay(site, video, detections, frames, files), err=True)
+    files, segments = Outputs(**outputs), segments_in(recording, site) if recording else []
+    files.refuse_overlap([site_file, video, detections, site.camera.source, site.detector.model, *segments])
+    if recording:
+        click.echo(replay_recording(site, segments, retune, frames, files), err=True)
+    else:
+        click.echo(replay(site, video, detections, frames, files), err=True)

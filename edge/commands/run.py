@@ -2,13 +2,16 @@
 
 import logging
 import os
-import signal
-import threading
 from pathlib import Path
 
 import click
 
+from edge import logs
 from edge.errors import InputError
+from edge.notify import Notifier
+from edge.signals import Signals
+
+log = logging.getLogger(__name__)
 
 
 @click.command("run")
@@ -16,40 +19,27 @@ from edge.errors import InputError
 def command(site_file: Path) -> None:
     """Watch the camera and publish to the broker.
 
-    A recording plays at its own pace, and then the command exits.
+    SIGHUP reads the site file again. A recording plays at its own pace, and then the command exits.
     """
+    sink, signals = logs.install(), Signals()
+    job = signals.run(lambda: _serve(site_file, signals), chores=lambda: sink.sum_up(logs.REPEAT_WINDOW_S))
+    sink.sum_up(0)
+    error = job.exception() if job.done() else None
+    if isinstance(error, InputError):
+        raise error
+    if error and not isinstance(error, SystemExit):
+        log.critical("%s", error, exc_info=error)
+    if error or signals.stop.is_set():
+        os._exit(1 if error else 0)  # exit hooks would wait for a stuck driver, or pull LLVM from under a compiler
+
+
+def _serve(site_file: Path, signals: Signals) -> None:
     from edge.config import load_site
 
+    Notifier().allow_slow_start()
     site = load_site(site_file)
-    if site.camera.source is None:
-        raise InputError(f"{site_file}: camera.source is missing, and `run` needs a camera, video or folder to watch")
+    logs.scrub.learn(site)
 
-    from edge import daemon
-    from edge.config.warnings import site_warnings
-    from edge.detectors import create_detector
-    from edge.sources import CameraStuck, open_source
+    from edge.daemon import serve
 
-    logging.basicConfig(format="kerbwatch: %(message)s")
-    logging.getLogger("edge").setLevel(logging.INFO)
-    for path, warning in site_warnings(site):
-        logging.warning("%s: %s", ".".join(map(str, path)), warning)
-    detector = create_detector(site)
-    logging.getLogger(__name__).info("detector: %s", detector.backend)
-    try:
-        with open_source(site.camera.source, site.camera.fps, site) as source:
-            daemon.run(site, source, detector, _stop_on_signal())
-    except CameraStuck as error:
-        logging.error("%s", error)
-        os._exit(1)  # the camera library's exit hooks would wait for the same driver
-
-
-def _stop_on_signal() -> threading.Event:
-    stop = threading.Event()
-
-    def handle(number: int, _frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # a second one ends even a hung loop, or the first start's compilation
-        stop.set()
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, handle)
-    return stop
+    serve(site_file, site, signals)

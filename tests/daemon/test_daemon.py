@@ -32,14 +32,12 @@ class Camera:
 
 
 class SeesSomeoneWaiting:
-    broken = False
+    backend = "scripted"
 
     def warm(self):
         pass
 
     def detect(self, image, t_s, expected):
-        if self.broken:
-            raise RuntimeError("the accelerator fell off the bus")
         (x, bottom), (_, top) = pixel(2, -0.7), pixel(2, -0.7, 1.7)
         return Detections(np.array([[x - 11, top, x + 11, bottom]]), np.array([0.9]))
 
@@ -47,7 +45,11 @@ class SeesSomeoneWaiting:
 class Rig:
     def __init__(self, broker):
         self.heard, self.camera, self.detector = broker.subscribe(), Camera(), SeesSomeoneWaiting()
-        self.stop = threading.Event()
+        self.stop, self.broken = threading.Event(), False
+
+    def observe(self, pipeline, result):
+        if self.broken:
+            raise RuntimeError("a bug")
 
     def reads(self, reason):
         def state():
@@ -63,7 +65,7 @@ def rig(broker, tmp_path):
     mqtt = {"host": "127.0.0.1", "port": broker.port, "tracks": True}
     rig, site = Rig(broker), make_site(tmp_path, mqtt=mqtt)
     with LiveSource(lambda: rig.camera, 20, "camera") as source, ThreadPoolExecutor() as pool:
-        rig.running = pool.submit(daemon.run, site, source, rig.detector, rig.stop)
+        rig.running = pool.submit(daemon.run, site, source, rig.detector, rig.stop, rig.observe)
         yield rig
         rig.stop.set()
 
@@ -104,8 +106,8 @@ def test_the_walk_phase_clears_a_call_but_only_while_the_controller_repeats_it(r
 
 def test_a_crash_leaves_the_crossing_called(rig, broker):
     rig.reads("waiting")
-    rig.detector.broken = True
-    with pytest.raises(RuntimeError, match="accelerator"):
+    rig.broken = True
+    with pytest.raises(RuntimeError, match="a bug"):
         rig.running.result(PATIENCE_S)
     late = broker.subscribe()
     assert late.payloads("crossing/north")[0]["reason"] == "fault"
@@ -126,12 +128,12 @@ def test_vitals(tmp_path, monkeypatch):
     monkeypatch.setattr(health, "THERMOMETER", tmp_path / "temp")
     vitals = health.Vitals(0)
     for _ in range(40):
-        vitals.count_frame(0.004)
+        vitals.count_frame(0.004, False)
     assert vitals.figures(1, 0)["fps"] is None
-    figures = {"fps": 8, "latency_ms": 4, "temperature_c": None, "frames_dropped": 3}
+    figures = {"fps": 8, "latency_ms": 4, "overloaded": True, "temperature_c": None, "frames_dropped": 3}
     assert vitals.figures(5, 3) == figures
     health.THERMOMETER.write_text("61234\n")
-    figures = {"fps": 0, "latency_ms": None, "temperature_c": 61.2, "frames_dropped": 3}
+    figures = {"fps": 0, "latency_ms": None, "overloaded": False, "temperature_c": 61.2, "frames_dropped": 3}
     assert vitals.figures(10, 3) == figures
 
 

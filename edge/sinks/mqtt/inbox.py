@@ -34,5 +34,8 @@ class Inbox:
         elif (topic, payload) in ((self._birth_topic, b"online"), (self._status_topic, b"offline")):
             self.asked_again = True  # Home Assistant has started, or the will of an earlier connection came late
 
+    def keep_phases(self, earlier: "Inbox") -> None:
+        self._phases |= {name: heard for name, heard in earlier._phases.items() if name in self._phases}
+
     def phases(self, now_s: float) -> dict[str, Phase | None]:
         return {name: phase if now_s < until_s else None for name, (phase, until_s) in self._phases.items()}

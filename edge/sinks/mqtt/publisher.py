@@ -39,6 +39,7 @@ class Publisher:
         self._beat_s = float("-inf")
         self._said_online = False
         self._reported = ""  # the last thing logged about the connection
+        self._stamper = _stamper(site)
         self._adopt(site)
         self._connect()
 
@@ -48,14 +49,23 @@ class Publisher:
         moved = (site.site, site.mqtt) != (self._site.site, self._site.mqtt)
         if moved:
             self._disconnect(time.monotonic() + 1.0)
+        if site.site != self._site.site:
+            self._stamper = _stamper(site)
+        heard = self._inbox
         self._adopt(site)
         if moved:
             self._connect()
+        else:
+            self._inbox.keep_phases(heard)
 
     @property
     def online(self) -> bool:
         """Whether the broker has been sent all the state, and `online`."""
         return self._link.connected and self._said_online
+
+    def figures(self) -> dict[str, int]:
+        outbox = self._outbox
+        return {"events_waiting": len(outbox), "events_dropped": outbox.dropped, "events_expired": outbox.expired}
 
     def phases(self) -> dict[str, Phase | None]:
         """Each crossing's phase, or None where the controller has not just said it."""
@@ -114,7 +124,6 @@ class Publisher:
 
     def _adopt(self, site: Site) -> None:
         self._site, self._prefix = site, f"kerbwatch/{site.site}/"
-        self._stamper = Stamper(site.site, uuid.uuid4().hex[:12])
         wanted = {f"crossing/{each.name}": each.name for each in site.crossings}
         for topic in self._crossings.keys() - wanted.keys():
             self._crossings.pop(topic).link.close("")
@@ -216,21 +225,18 @@ class Publisher:
         return self._link.publish(topic, to_json(event), qos=1, retain=False)
 
     def _retain(self, states: Mapping[str, Payload], health: Payload, now_s: float, *, everything: bool) -> None:
-        outbox = self._outbox
         cut_off = [
             {"alarm": "not_connected", "crossing": each.topic.rpartition("/")[2]} for each in self._cut_off(now_s)
         ]
-        health = {
-            **health,
-            "alarms": [*health["alarms"], *cut_off],
-            "events_waiting": len(outbox),
-            "events_dropped": outbox.dropped,
-            "events_expired": outbox.expired,
-        }
+        health = {**health, "alarms": [*health["alarms"], *cut_off], **self.figures()}
         for topic, retained in self._others.items():
             state = health if topic == "health" else states[topic]
             if everything or retained.is_news(state):
                 self._link.publish(self._prefix + topic, retained.message(state), qos=0, retain=True)
+
+
+def _stamper(site: Site) -> Stamper:
+    return Stamper(site.site, uuid.uuid4().hex[:12])
 
 
 def _client_id(site_name: str, crossing_name: str) -> str:

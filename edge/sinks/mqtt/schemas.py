@@ -35,6 +35,7 @@ class Alarm(TypedDict):
 
     alarm: Annotated[str, Field(description="What it is.")]
     crossing: NotRequired[Annotated[str, Field(description="The crossing that it concerns.")]]
+    detail: NotRequired[Annotated[str, Field(description="The cause, in words.")]]
 
 
 class Health(TypedDict):
@@ -44,8 +45,10 @@ class Health(TypedDict):
     faults: Annotated[list[str], Field(description="Why every crossing reads as a fault.")]
     crossing_faults: Annotated[dict[str, str], Field(description="Why single crossings read as a fault, by name.")]
     alarms: list[Alarm]
+    backend: Annotated[str, Field(description="What really runs the detector.")]
     fps: Annotated[float | None, Field(ge=0, description="Frames processed a second.")]
-    latency_ms: Annotated[float | None, Field(ge=0, description="Mean time from reading a frame to its result.")]
+    latency_ms: Annotated[float | None, Field(ge=0, description="Mean time from a frame's capture to its result.")]
+    overloaded: Annotated[bool | None, Field(description="Frames are dropped, or looks are put off.")]
     temperature_c: Annotated[float | None, Field(description="The processor's.")]
     frames_dropped: Annotated[int | None, Field(ge=0, description="Live frames that a newer one replaced.")]
     events_waiting: Annotated[int, Field(ge=0, description="Events that the broker has yet to acknowledge.")]

@@ -14,19 +14,19 @@ from edge.errors import InputError
 def secure(client: Client, config: MqttConfig) -> None:
     """Read the files afresh, so that a renewed certificate or password needs no restart."""
     if config.username:
-        client.username_pw_set(config.username, _password(config))
+        client.username_pw_set(config.username, read_password(config))
     if config.tls:
         client.tls_set_context(_tls_context(config))
 
 
 def check_files(config: MqttConfig) -> None:
     """Raise `InputError` if a file that the section names cannot be used."""
-    _password(config)
+    read_password(config)
     if config.tls:
         _tls_context(config)
 
 
-def _password(config: MqttConfig) -> str | None:
+def read_password(config: MqttConfig) -> str | None:
     if config.password_file is None:
         return config.password.get_secret_value() if config.password else None
     with _reading("password_file", config.password_file) as path, open(path, encoding="utf-8-sig") as file:

@@ -1,0 +1,63 @@
+"""Getting ready for a changed site file. All that is slow or can fail happens here, beside the working loop."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edge.config import Site, load_site
+from edge.config.camera import BOARD_CAMERAS
+from edge.config.warnings import site_warnings
+from edge.daemon.feed import open_site_source
+from edge.daemon.supervisor import warmed_detector
+from edge.detectors import Detector
+from edge.logs import scrub
+from edge.pipeline import Pipeline, check_aspect, geometry
+from edge.sinks.mqtt import check_files
+from edge.sources import Source
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a source and a detector were made from, the files that the site file names included."""
+
+    source: Any
+    detector: Any
+
+    @classmethod
+    def of(cls, site: Site) -> "Basis":
+        camera, calibration, model = site.camera, site.calibration, Path(site.detector.model)
+        weights = site.detector, model.stat().st_mtime_ns if model.is_absolute() and model.exists() else None
+        lens = calibration.straighten(calibration.pixels).tobytes() if calibration.optics else None
+        in_camera = weights if site.detector.compiled_for == "imx500" else None
+        sized = camera.source in BOARD_CAMERAS or (camera.source or "").startswith("/dev/")  # others choose their own
+        picture = calibration.image_size if sized else None, calibration.sensor_crop, lens
+        return cls((camera, camera.source and camera.address(), picture, in_camera), (weights, geometry(site)))
+
+
+@dataclass(frozen=True)
+class Change:
+    site: Site
+    basis: Basis
+    source: Source | None  # None keeps the one in use
+    detector: Detector | None
+
+
+def prepare(site_file: Path, old: Basis, shape: tuple[int, ...] | None) -> Change:
+    """`shape` is that of the pictures now arriving."""
+    site = load_site(site_file)
+    scrub.learn(site)
+    check_files(site.mqtt)
+    basis = Basis.of(site)
+    if basis.source == old.source and shape:
+        check_aspect(site, shape)
+    Pipeline(site, None).warm()  # a first crossing or occluder can bring kernels that have yet to be compiled
+    detector = warmed_detector(site) if basis.detector != old.detector else None
+    return Change(site, basis, open_site_source(site) if basis.source != old.source else None, detector)
+
+
+def log_warnings(site: Site) -> None:
+    for path, warning in site_warnings(site):
+        log.warning("%s: %s", ".".join(map(str, path)), warning)
