@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from edge.errors import InputError
+
 
 @click.command()
 @click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
@@ -13,10 +15,12 @@ def command(site_file: Path) -> None:
 
     from edge.config.document import Document
     from edge.config.load import site_from
-    from edge.config.warnings import site_warnings
+    from edge.config.warnings import run_errors, site_warnings
 
     document = Document(site_file)
     site = site_from(document)
+    for error in run_errors(site):
+        raise InputError(document.describe(*error))
     warnings = [document.describe(*warning) for warning in site_warnings(site)]
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)

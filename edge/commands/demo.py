@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 @click.command("demo")
 @click.option("--seconds", type=float, metavar="N", help="Stop after N seconds of the street.  [default: at Ctrl-C]")
 @click.option("--broker", metavar="HOST:PORT", help="Publish here.  [default: a broker of the demo's own, on loopback]")
-def command(seconds: float | None, broker: str | None) -> None:
+@click.option("--web", is_flag=True, help="Also serve a live view, on loopback, and print its address.")
+def command(seconds: float | None, broker: str | None, web: bool) -> None:
     """Run the whole system on a built-in street, offline.
 
     The street's pixels go through the real pipeline, out to a real broker, and into an example signal controller.
@@ -40,7 +41,7 @@ def command(seconds: float | None, broker: str | None) -> None:
             terminal.say(f"Publishing kerbwatch/{site.site}/# on {mqtt.host}:{mqtt.port}. Ctrl-C stops the demo.")
             from edge.demo import show  # slow to load, so not before the broker has answered
 
-            show.run(site, seconds, terminal, stop)
+            show.run(site, seconds, terminal, stop, web)
 
 
 def _address(text: str) -> "MqttConfig":

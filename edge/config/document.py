@@ -17,12 +17,15 @@ KEY = re.compile(r"[\w -]{1,40}")  # anything else where a key belongs is a stra
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        """`content` stands in for what the file holds."""
         self.path = path
         self._lines: dict[KeyPath, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
-        text = self._read()
+        self.text = self._decode(self._read() if content is None else content)
+        # YAML would refuse a tab even on a line that holds nothing but a comment.
+        text = re.sub(r"(?m)^[ \t]+(?=#|\r?$)", "", self.text)
         self._events = yaml.parse(text, yaml.CBaseLoader)
         try:
             self.data = self._only_document()
@@ -40,20 +43,20 @@ class Document:
     def _error(self, line: int, message: str) -> InputError:
         return InputError(f"{self.path}:{line}: {message}")
 
-    def _read(self) -> str:
+    def _read(self) -> bytes:
         try:
             with open(self.path, "rb") as file:
-                raw = file.read(MAX_BYTES + 1)
+                return file.read(MAX_BYTES + 1)
         except OSError as error:
             raise InputError(f"cannot read the site file {self.path}: {error.strerror}") from None
+
+    def _decode(self, raw: bytes) -> str:
         if len(raw) > MAX_BYTES:
             raise InputError(f"{self.path} is over {MAX_BYTES // 1_000_000} MB, the limit for a site file")
         try:
-            text = raw.decode("utf-8-sig")
+            return raw.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             raise self._error(raw[: error.start].count(b"\n") + 1, "not UTF-8 text: save the file as UTF-8") from None
-        # YAML would refuse a tab even on a line that holds nothing but a comment.
-        return re.sub(r"(?m)^[ \t]+(?=#|\r?$)", "", text)
 
     def _only_document(self) -> Any:
         data = None

@@ -43,16 +43,24 @@ def site_from(document: Document) -> Site:
     if document.data is None:
         raise InputError(f"{document.path} is empty: a site file needs at least 'site' and 'calibration'")
     try:
-        return Site.model_validate(document.data, context={"folder": Path(document.path).absolute().parent})
+        return Site.model_validate(document.data, context=folder_of(document.path))
     except ValidationError as error:
-        problems = list(dict.fromkeys(_problems(error.errors())))
-    lines = [document.describe(*problem) for problem in problems[:MAX_REPORTED]]
-    if len(problems) > MAX_REPORTED:
-        lines.append("and more")
-    raise InputError("\n".join(lines))
+        raise refusal(document, error.errors()) from None
 
 
-def _problems(errors: Sequence[Any]) -> Iterator[tuple[KeyPath, str]]:
+def folder_of(path: Path) -> dict[str, Path]:
+    """The context in which sections resolve relative paths."""
+    return {"folder": Path(path).absolute().parent}
+
+
+def refusal(document: Document, errors: Sequence[Any]) -> InputError:
+    found = list(dict.fromkeys(problems(errors)))
+    lines = [document.describe(*problem) for problem in found[:MAX_REPORTED]]
+    return InputError("\n".join(lines + ["and more"] * (len(found) > MAX_REPORTED)))
+
+
+def problems(errors: Sequence[Any]) -> Iterator[tuple[KeyPath, str]]:
+    """Pydantic's errors, reworded."""
     errors = errors[: 20 * MAX_REPORTED]
     unknown = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
     misspelt = {(*at[:-1], _closest_key(at)) for at in unknown}

@@ -21,13 +21,20 @@ CONTROLLER = Path(__file__).with_name("controller.py")  # a link to examples/con
 EXIT_WAIT_S = 3.0
 
 
-def run(site: Site, seconds: float | None, terminal: Terminal, stop: threading.Event) -> None:
+def run(site: Site, seconds: float | None, terminal: Terminal, stop: threading.Event, web: bool = False) -> None:
     with (
         numba_event.install_listener("numba:compile", CompileNotice(terminal, stop)),
         SignalledStreet(site, seconds, terminal, stop) as street,
         contextlib.suppress(KeyboardInterrupt),
+        contextlib.ExitStack() as page,
     ):
-        daemon.run(site, street, create_detector(site), stop)
+        observe = None
+        if web:
+            from edge.demo.web import live_view
+
+            url, observe = page.enter_context(live_view())
+            terminal.say(f"Open {url}")
+        daemon.run(site, street, create_detector(site), stop, observe)
     if street.controller_died:
         raise click.ClickException("the example controller stopped before the demo did")
 

@@ -54,3 +54,33 @@ def test_check_loads_nothing_heavy_and_shows_no_password(file):
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "yaml" in imported and not imported & {"numba", "scipy", "onnxruntime", "paho"}
     assert "hunter2" not in result.stdout + result.stderr
+
+
+def test_a_kerb_behind_an_occluder_is_a_warning(file):
+    solid = ("[[6, 8.5], [7.5, 8.5], [7.5, 9.2]], height: 1.6", "[[-1, 6], [4, 6], [4, 6.5], [-1, 6.5]], height: {}")
+    sign = (
+        "[[745, 90], [785, 90], [785, 130], [745, 130]], foot: [762, 232]",
+        "[[300, 90], [600, 90], [600, 230], [300, 230]], foot: {}",
+    )
+    for (old, new), hiding, harmless in [(solid, 3, 1.0), (sign, [450, 400], [450, 120])]:
+        assert "kerbs[1]: occluders hide" in check(file.write(old, new.format(hiding))).output
+        assert "warning" not in check(file.write(old, new.format(harmless))).output
+
+
+def test_people_too_small_at_a_kerb_are_a_warning(file):
+    far = "[[0, 0], [4, 0], [24, 42], [20, 42]]\n    kerbs: [[[0, 0], [4, 0]], [[20, 42], [24, 42]]]"
+    output = check(
+        file.write("[[0, 0], [4, 0], [4, 7], [0, 7]]\n    kerbs: [[[0, 0], [4, 0]], [[0, 7], [4, 7]]]", far)
+    ).output
+    assert "kerbs[1]: people at this kerb are" in output and "too small" in output and "with 1 warning" in output
+
+
+@pytest.mark.parametrize(
+    ("camera", "code"),
+    [("picamera2", 0), ("picamera2\n  rotation: 180", 0), ("picamera2\n  rotation: 90", 2), ("jetson", 2)],
+)
+def test_an_in_camera_model_needs_its_camera(file, camera, code):
+    text = file.write("rtsp://admin:hunter2@192.0.2.10/stream", camera).read_text()
+    file.path.write_text(text + "detector: {model: people.rpk}\n")
+    result = check(file.path)
+    assert result.exit_code == code and ("detector.model: a .rpk model runs in" in result.output) == bool(code)

@@ -1,0 +1,1 @@
+"""The commissioning page: its server, and the static files under page/."""
