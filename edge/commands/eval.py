@@ -2,12 +2,9 @@
 
 import click
 
-from edge.evaluation import mot
+from edge.evaluation import mot, otb, vot
 
 
-@click.group("eval")
+@click.group("eval", commands=[mot.command, otb.command, vot.command])
 def command() -> None:
     """Score trackers."""
-
-
-command.add_command(mot.command)

@@ -1,6 +1,7 @@
 """Model-free trackers of one object: `create(name)`, then `init(frame, box)` and `update(frame) -> (found, box)`."""
 
 import importlib
+import inspect
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,13 +12,17 @@ NAMES = ("dat", "meanshift", "klt", "flock", "tld", "mosse", "kcf", "dsst", "boo
 DEFAULT = "staple"
 
 
-def create(name: str = DEFAULT, **options: Any) -> "Tracker":
+def create(name: str = DEFAULT, /, **options: Any) -> "Tracker":
     if name not in NAMES:
         raise ValueError(f"there is no tracker called {name!r}: choose from {', '.join(NAMES)}")
-    return getattr(importlib.import_module(f"trackers.single.{name}"), name.capitalize())(**options)
+    kind = getattr(importlib.import_module(f"trackers.single.{name}"), name.capitalize())
+    for option in options:
+        if option not in (known := inspect.signature(kind).parameters):
+            raise ValueError(f"{name} has no option {option!r}: it takes {', '.join(known) or 'none'}")
+    return kind(**options)
 
 
-def warm(name: str = DEFAULT, **options: Any) -> None:
+def warm(name: str = DEFAULT, /, **options: Any) -> None:
     """Compile or load a tracker's kernels now, so that its first real frame does not wait for them."""
     import numpy as np
 

@@ -15,7 +15,7 @@ LEAST_SIDE_PX = 8.0  # anything smaller is followed together with what is around
 MOST_BOX_PX = 1e6
 EDGE_REACH = 0.75  # of the box's size, from its centre
 LEAST_COLOUR_SHARE = 0.4
-COLOUR_RATE = 0.02
+COLOUR_RATE, COLOUR_EVERY = 0.1, 8
 
 
 class Tracker(abc.ABC):
@@ -37,7 +37,7 @@ class Tracker(abc.ABC):
         # Only the visible part is followed. The caller's box keeps its place and size relative to that.
         self.centre, self.size = (low + high) / 2, np.maximum(high - low, LEAST_SIDE_PX)
         self._corner_share, self._size_share = (corner - self.centre) / self.size, size / self.size
-        self._colours, self._gone = self._count_colours(frame), False
+        self._colours, self._gone, self._age = self._count_colours(frame), False, 0
         self._start(frame)
 
     def update(self, frame: Array) -> tuple[bool, Box]:
@@ -50,7 +50,7 @@ class Tracker(abc.ABC):
             raise ValueError(f"the picture changed size from {' to '.join(sizes)} pixels")
         found = self._step(frame)
         self.centre = np.minimum(np.maximum(self.centre, 0), self._bounds)
-        self._watch_edges(frame)
+        self._watch_edges(frame, found)
         left, top = (self.centre + self._corner_share * self.size).tolist()
         width, height = (self._size_share * self.size).tolist()
         return bool(found) and not self._gone, (left, top, width, height)
@@ -64,15 +64,16 @@ class Tracker(abc.ABC):
     def _rescale(self, factor: Array | float) -> None:
         self.size = np.maximum(np.minimum(self.size * factor, self._bounds), LEAST_SIDE_PX)
 
-    def _watch_edges(self, frame: Array) -> None:
+    def _watch_edges(self, frame: Array, found: bool) -> None:
         """An adaptive tracker takes to the background when its object walks out. The object's colours do not."""
-        colours = self._count_colours(frame)
-        if self._gone or (np.minimum(self.centre, self._bounds - self.centre) < EDGE_REACH * self.size).any():
+        self._age += 1
+        axes = zip(self.centre.tolist(), self.size.tolist(), self._bounds.tolist())
+        if self._gone or any(min(centre, bound - centre) < EDGE_REACH * size for centre, size, bound in axes):
             inside, around = self._colours
-            telling = (inside - around) / (inside + around + 1)
-            self._gone = bool(telling @ (colours[0] - around) < LEAST_COLOUR_SHARE * telling @ (inside - around))
-        if not self._gone:
-            self._colours += COLOUR_RATE * (colours - self._colours)
+            telling, now = (inside - around) / (inside + around + 1), self._count_colours(frame)[0]
+            self._gone = bool(telling @ (now - around) < LEAST_COLOUR_SHARE * telling @ (inside - around))
+        if found and not self._gone and self._age % COLOUR_EVERY == 0:
+            self._colours += COLOUR_RATE * (self._count_colours(frame) - self._colours)
 
     def _count_colours(self, frame: Array) -> Array:
         """In the box and around it, as counts of equal total."""

@@ -8,8 +8,10 @@ import numpy as np
 from trackers.arrays import Array
 from trackers.colour import object_probability
 from trackers.jit import kernel
+from trackers.single.sampling import Shape, sample
 
-BINS = 16**3
+BINS = 16**3  # and one more, which no histogram counts, for what lies outside the frame
+OUTSIDE_PROBABILITY = 0.0
 
 
 def _chromaticity(patch: Array) -> Array:
@@ -30,15 +32,25 @@ SPACES: dict[str, Callable[[Array], Array]] = {
 
 
 class ColourModel:
-    def __init__(self, on_object: Array, elsewhere: Array) -> None:
-        self._probability = np.zeros(BINS, np.float32)
-        self.learn(on_object, elsewhere, 1.0)
+    def __init__(self) -> None:
+        self._probability, self._blank = np.full(BINS + 1, OUTSIDE_PROBABILITY, np.float32), True
 
     def learn(self, on_object: Array, elsewhere: Array, rate: float) -> None:
-        _learn(self._probability, on_object, elsewhere, rate)
+        """From two histograms. The first lesson is learned whole, whatever the rate."""
+        _learn(self._probability, on_object, elsewhere, 1.0 if self._blank else rate)
+        self._blank = False
 
     def likelihood(self, bins: Array) -> Array:
         return self._probability.take(bins)
+
+
+def sample_bins(frame: Array, centre: Array, extent: Array, shape: Shape, space: str = "rgb") -> Array:
+    """The colour bin of each pixel of a patch. A repeated edge would pass for more of the object, so it has none."""
+    bins = bin_colours(SPACES[space](sample(frame, centre, extent, shape, smooth=False)))
+    for lines, middle_px, extent_px, bound in zip((bins.T, bins), centre.tolist(), extent.tolist(), frame.shape[1::-1]):
+        first, last = (round(len(lines) * ((edge - middle_px) / extent_px + 0.5)) for edge in (0, bound))
+        lines[: max(first, 0)] = lines[last:] = BINS
+    return bins
 
 
 def bin_colours(patch: Array) -> Array:

@@ -12,6 +12,8 @@ from trackers.jit import kernel
 from trackers.single.hog import CELL_PX, hog
 from trackers.single.sampling import Shape, peak, sample, shape_like
 
+SCALE_STEP = 1.04
+
 
 class Filter:
     """Answers features (channels first, then `shape`) with a Gaussian peak where its object is."""
@@ -42,28 +44,29 @@ class Filter:
         return self._label * correlate(self._model, spectrum) / (self._weights + self._ridge)
 
 
-class Stretch:
-    """Danelljan's scale filter: a correlation filter along a ladder of sizes, which grow by `step` in x and y."""
+class ScaleFilter:
+    """Danelljan's scale filter: a correlation filter along a ladder of sizes."""
 
     RUNGS = 15
     PATCH_SIDE_PX = 22
     SIGMA_RUNGS = 1.0
     RIDGE = 1e-2
 
-    def __init__(self, size: Array, step: tuple[float, float]) -> None:
-        self._step, self._shape = np.array(step), shape_like(size, self.PATCH_SIDE_PX, CELL_PX)
-        self._reach, self._source_shape, self._map = _ladder(self._shape, step, self.RUNGS)
+    def __init__(self, size: Array) -> None:
+        self._shape = shape_like(size, self.PATCH_SIDE_PX, CELL_PX)
+        self._reach, self._source_shape, self._map = _ladder(self._shape, self.RUNGS)
         self._filter = Filter((self.RUNGS,), self.SIGMA_RUNGS, self.RIDGE)
 
-    def learn(self, frame: Array, centre: Array, size: Array, rate: float, turn: float = 0.0) -> None:
-        self._filter.learn(self._features(frame, centre, size, turn), rate)
+    def learn(self, frame: Array, centre: Array, size: Array, rate: float) -> None:
+        self._filter.learn(self._features(frame, centre, size), rate)
 
-    def measure(self, frame: Array, centre: Array, size: Array, turn: float = 0.0) -> Array:
-        """The factors by which width and height have changed."""
-        return self._step ** peak(self._filter.respond(self._features(frame, centre, size, turn)))[0]
+    def measure(self, frame: Array, centre: Array, size: Array) -> float:
+        """The factor by which the size has changed. A weak peak is heeded less: it is mostly noise."""
+        offset, height = peak(self._filter.respond(self._features(frame, centre, size)))
+        return SCALE_STEP ** (offset[0] * min(max(height, 0), 1))
 
-    def _features(self, frame: Array, centre: Array, size: Array, turn: float) -> Array:
-        source = sample(frame, centre, size * self._reach, self._source_shape, grey=True, turn=turn)
+    def _features(self, frame: Array, centre: Array, size: Array) -> Array:
+        source = sample(frame, centre, size * self._reach, self._source_shape, grey=True)
         cells = hog(cv2.remap(source, *self._map, cv2.INTER_LINEAR))  # all the rungs, side by side
         return cells.reshape(-1, self.RUNGS, self._shape[0] // CELL_PX).transpose(0, 2, 1).reshape(-1, self.RUNGS)
 
@@ -101,12 +104,11 @@ def _taper_and_label(shape: tuple[int, ...], sigma: float) -> tuple[Array, Array
 
 
 @functools.lru_cache(64)
-def _ladder(shape: Shape, step: tuple[float, float], rungs: int) -> tuple[Array, Shape, tuple[Array, Array]]:
+def _ladder(shape: Shape, rungs: int) -> tuple[float, Shape, tuple[Array, Array]]:
     """How far the largest rung reaches, the shape in which to sample that, and where each rung's pixels lie in it."""
-    factors = np.array(step) ** (np.arange(rungs) - rungs // 2)[:, None]
-    reach = factors.max(0)
-    width, height = (math.ceil(length) for length in shape * reach * 1.25)
+    reach, shares = SCALE_STEP ** (rungs // 2), SCALE_STEP ** np.arange(1 - rungs, 1)
+    width, height = (math.ceil(length / shares[0]) for length in shape)
     x, y = ((np.arange(n) + 0.5) / n - 0.5 for n in shape)
-    across = (np.outer(factors[:, 0] / reach[0], x).ravel() + 0.5) * width - 0.5
-    down = (np.outer(y, factors[:, 1] / reach[1]).repeat(shape[0], 1) + 0.5) * height - 0.5
+    across = (np.outer(shares, x).ravel() + 0.5) * width - 0.5
+    down = (np.outer(y, shares).repeat(shape[0], 1) + 0.5) * height - 0.5
     return reach, (width, height), (np.tile(across, (shape[1], 1)).astype(np.float32), down.astype(np.float32))

@@ -4,16 +4,17 @@ import numpy as np
 
 from trackers.arrays import Array
 from trackers.single.base import Tracker
-from trackers.single.colours import SPACES, ColourModel, bin_colours, box_means, histogram, middle
+from trackers.single.colours import SPACES, ColourModel, box_means, histogram, middle, sample_bins
 from trackers.single.extent import METHODS
-from trackers.single.sampling import Confidence, peak, sample
+from trackers.single.sampling import Confidence, peak
 
 SIDE = 28  # the box is always sampled as a square of this many pixels
 SEARCH, SURROUNDINGS = 4, 2  # times the box
 SURROUNDINGS_RATE, DISTRACTOR_RATE, SIZE_RATE = 0.05, 0.2, 0.2
 DISTRACTOR_SHARE = 0.5  # of the object's score
 MOST_DISTRACTORS = 8
-MOTION_SIGMA = 1.0  # times the box
+PIXEL_WEIGHT = 4  # each pixel is counted for four, or the smoothing would swamp so small a sample
+MOTION_SIGMA = 2**0.5  # the box's diagonal
 LEAST_SCORE = 0.5  # of the usual one
 
 _OFFSETS = np.arange((SEARCH - 1) * SIDE + 1, dtype=np.float32) / SIDE - (SEARCH - 1) / 2
@@ -29,13 +30,14 @@ class Dat(Tracker):
         ):
             if value not in choices:
                 raise ValueError(f"{option} cannot be {value!r}: choose from {', '.join(map(str, choices)).lower()}")
-        self._aware, self._method, self._space = distractors, METHODS.get(scale), SPACES[space]
+        self._aware, self._method, self._space = distractors, METHODS.get(scale), space
 
     def _start(self, frame: Array) -> None:
         bins = self._bins(frame, SURROUNDINGS)
-        on_object = histogram(middle(bins, SIDE, SIDE))
-        around = histogram(bins) - on_object
-        self._surroundings, self._distractors = ColourModel(on_object, around), ColourModel(on_object, around)
+        on_object = _count(middle(bins, SIDE, SIDE))
+        self._surroundings, self._distractors = ColourModel(), ColourModel()
+        for model in (self._surroundings, self._distractors):
+            model.learn(on_object, _count(bins) - on_object, 1.0)
         self._confidence = Confidence(LEAST_SCORE)
         self._extent = self._method and self._method(self._surroundings.likelihood(bins))
 
@@ -51,18 +53,23 @@ class Dat(Tracker):
             return False
         self.centre = self.centre + offset * self.size / SIDE
         bins = self._bins(frame, SURROUNDINGS)
-        on_object = histogram(middle(bins, SIDE, SIDE))
-        self._surroundings.learn(on_object, histogram(bins) - on_object, SURROUNDINGS_RATE)
+        on_object = _count(middle(bins, SIDE, SIDE))
+        self._surroundings.learn(on_object, _count(bins) - on_object, SURROUNDINGS_RATE)
         if self._aware:
-            rivals = [histogram(window[i : i + SIDE, j : j + SIDE]) for i, j in distractors(likeness, row, column)]
-            self._distractors.learn(on_object * max(len(rivals), 1), sum(rivals, 0 * on_object), DISTRACTOR_RATE)
+            rivals = (_count(window[i : i + SIDE, j : j + SIDE]) for i, j in distractors(likeness, row, column))
+            # One pixel of every colour counts as a distractor's. At even odds, a colour never seen would outbid the
+            # object's own as soon as look-alikes shared them.
+            self._distractors.learn(on_object, sum(rivals, np.full_like(on_object, PIXEL_WEIGHT)), DISTRACTOR_RATE)
         if self._extent:
             self._rescale(self._extent.change(self._surroundings.likelihood(bins)) ** SIZE_RATE)
         return True
 
     def _bins(self, frame: Array, times: int) -> Array:
-        patch = sample(frame, self.centre, times * self.size, (times * SIDE, times * SIDE), smooth=False)
-        return bin_colours(self._space(patch))
+        return sample_bins(frame, self.centre, times * self.size, (times * SIDE, times * SIDE), self._space)
+
+
+def _count(bins: Array) -> Array:
+    return PIXEL_WEIGHT * histogram(bins)
 
 
 def distractors(likeness: Array, row: int, column: int) -> list[tuple[int, int]]:

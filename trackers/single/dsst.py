@@ -1,17 +1,15 @@
 """Danelljan's discriminative scale space tracker: one linear filter for position and another for scale."""
 
 from trackers.arrays import Array
-from trackers.single.correlation import Stretch
+from trackers.single.correlation import ScaleFilter
 from trackers.single.template import Template
-
-SCALE_STEP = 1.04
 
 
 class Dsst(Template):
     SIGMA = 1 / 16
 
     def _start(self, frame: Array) -> None:
-        self._scale = Stretch(self.size, (SCALE_STEP, SCALE_STEP))
+        self._scale = ScaleFilter(self.size)
         super()._start(frame)
 
     def _resize(self, frame: Array) -> None:

@@ -80,7 +80,9 @@ class Regression(Extent):
         )
         features = np.array([self._features(copy) for copy in copies])
         features -= features.mean(0)
-        self._weights = np.linalg.solve(features.T @ features + self.RIDGE * np.eye(2 * self.SIDE), features.T @ stretches)
+        self._weights = np.linalg.solve(
+            features.T @ features + self.RIDGE * np.eye(2 * self.SIDE), features.T @ stretches
+        )
         super().__init__(likelihood)
 
     def _measure(self, likelihood: Array) -> Array:

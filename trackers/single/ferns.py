@@ -61,7 +61,7 @@ class Detector:
         _teach(self._sums, *grid, windows, int(is_object), self._counts, self._votes)
 
     def teach_neighbours(self, boxes: Array, is_object: bool) -> None:
-        """Only what is misjudged is kept. The older half of a full store stays, as it is the least likely to be drift."""
+        """Only what is misjudged is kept. A full store keeps its older half, which is least likely to be drift."""
         for patch in self._patches(boxes)[:, None]:
             similarity, kept = self._similarity(patch)[0], self._examples[is_object]
             if similarity < SURE_OBJECT if is_object else similarity > SURE_BACKGROUND:

@@ -1,59 +1,67 @@
-"""Vojir and Matas's flock of trackers: a grid of Lucas-Kanade points, less those that four predictors expect to fail."""
+"""Vojir and Matas's flock of trackers: a grid of Lucas-Kanade points, less those that four predictors doubt."""
+
+import math
 
 import numpy as np
 
 from trackers.arrays import Array
+from trackers.jit import kernel
 from trackers.single.base import Tracker
-from trackers.single.flow import Window, follow, median, motion
+from trackers.single.flow import Window, distances, follow, median, motion
 
-GRID = 8
+GRID = 7
+SPREAD = 0.7  # of the box: its rim is mostly background
 NEIGHBOUR_PX = 1.0  # neighbours agree if their displacements differ by less
 INLIER_PX = 1.5
-MOST_RETURN_PX = 3.0
-LEAST_LIKENESS = 0.5
+MOST_RETURN_PX = 5.0
+LEAST_LIKENESS = 0.3
 MEMORY = 0.95  # of the Markov model, from frame to frame
 LEAST_POINTS = 4
 
-_POINTS = np.arange(GRID * GRID)
-_PLACES = (np.stack([_POINTS % GRID, _POINTS // GRID], 1) + 0.5) / GRID - 0.5
-_PAIRS = np.nonzero(np.abs(_PLACES[:, None] - _PLACES).sum(2) == 1 / GRID)
+_PLACES = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, GRID)] * 2), -1).reshape(-1, 2) * SPREAD
 
 
 class Flock(Tracker):
     def _start(self, frame: Array) -> None:
-        self._window, self._markov = Window(frame, self.centre, self.size), Markov(len(_POINTS))
+        self._window, self._markov = Window(frame, self.centre, self.size), Markov(len(_PLACES))
 
     def _step(self, frame: Array) -> bool:
-        found = self._fly(frame)
-        self._window = Window(frame, self.centre, self.size)
+        self._window.look(frame)
+        found = self._fly(self._window)
+        self._window.keep_up(frame, self.centre, self.size)
         return found
 
-    def _fly(self, frame: Array) -> bool:
-        window, after = self._window, self._window.look(frame)
-        middle, start = window.from_frame(self.centre), window.from_frame(self.centre + _PLACES * self.size)
-        end, likeness = follow(window.before, after, start)
-        good = np.flatnonzero(likeness >= max(median(likeness), LEAST_LIKENESS))
-        if len(good) < LEAST_POINTS:
+    def _fly(self, window: Window) -> bool:
+        start = window.from_frame(self.centre + _PLACES * self.size)
+        end, likeness = follow(window.before, window.now, start)
+        good = likeness >= max(median(likeness), LEAST_LIKENESS)
+        if np.count_nonzero(good) < LEAST_POINTS:
             return False
         for passes in (agrees_with_neighbour(end - start), self._markov.expects_inlier()):
-            if np.count_nonzero(passes[good]) >= 2 * LEAST_POINTS:  # no one predictor may empty the flock
-                good = good[passes[good]]
+            if np.count_nonzero(good & passes) >= 2 * LEAST_POINTS:  # no one predictor may empty the flock
+                good &= passes
         # Forward-backward comes last, since it alone costs a second pass.
-        errors = np.hypot(*(follow(after, window.before, end[good])[0] - start[good]).T)
-        typical = median(errors)
-        if typical > MOST_RETURN_PX:
+        starts, ends = start[good], end[good]
+        errors = distances(follow(window.now, window.before, ends)[0], starts)
+        if (typical := median(errors)) > MOST_RETURN_PX:
             return False
-        good = good[errors <= max(typical, NEIGHBOUR_PX)]
-        centre, scale = motion(start[good], end[good], middle)
-        self._markov.learn(np.hypot(*(end - centre - scale * (start - middle)).T) < INLIER_PX)
+        good = errors <= max(typical, NEIGHBOUR_PX)
+        middle = window.from_frame(self.centre)
+        centre, scale = motion(starts[good], ends[good], middle)
+        self._markov.learn(distances(end, centre + scale * (start - middle)) < INLIER_PX)
         self.centre = window.to_frame(centre)
         self._rescale(scale)
         return True
 
 
+@kernel
 def agrees_with_neighbour(shifts: Array) -> Array:
-    close = np.hypot(*(shifts.take(_PAIRS[0], 0) - shifts.take(_PAIRS[1], 0)).T) < NEIGHBOUR_PX
-    return np.bincount(_PAIRS[0], close) > 0
+    agrees = np.zeros(len(shifts), np.bool_)
+    for a in range(len(shifts)):
+        for b, exists in ((a + 1, (a + 1) % GRID > 0), (a + GRID, a + GRID < len(shifts))):
+            if exists and math.hypot(shifts[a, 0] - shifts[b, 0], shifts[a, 1] - shifts[b, 1]) < NEIGHBOUR_PX:
+                agrees[a] = agrees[b] = True
+    return agrees
 
 
 class Markov:

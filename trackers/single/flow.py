@@ -1,5 +1,7 @@
 """Pyramidal Lucas-Kanade in a window round the box, and the box's motion from that of its points."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -7,12 +9,14 @@ from trackers.arrays import Array
 from trackers.jit import kernel
 from trackers.single.sampling import padded, sample, shape_like
 
-SIDE_PX = 96
-MARGIN = 1.6
+SIDE_PX = 64
+MARGIN, SLACK = 2.2, 0.15  # times the box
 LEVELS = 3
 RADIUS = 3
 WIDTH = 2 * RADIUS + 1
 MOST_STEPS = 5
+AGREEMENT = 0.01  # the scatter among spans' ratios at which half of their change is believed
+MOST_SCALE = 1.05  # from one frame to the next
 LEAST_STEP_PX, LEAST_COARSE_STEP_PX = 0.05, 0.3
 LEAST_TEXTURE = 1.0  # the smaller eigenvalue of the gradients' matrix
 
@@ -20,26 +24,37 @@ Pyramid = tuple[Array, ...]
 
 
 class Window:
-    """A place in the frame, and how it looked when the window was made. Points are in its own pixels."""
+    """A place in the frame, as it looked one frame `before` and looks `now`. Points are in its own pixels."""
 
     def __init__(self, frame: Array, centre: Array, size: Array) -> None:
-        self._centre, self._extent = centre, padded(size, MARGIN)
-        self._shape = shape_like(self._extent, SIDE_PX, 2 ** (LEVELS - 1))
-        self._step = self._extent / self._shape
-        self._origin = centre - (self._extent - self._step) / 2
-        self.before = self.look(frame)
+        self._place(frame, centre, size)
 
-    def look(self, frame: Array) -> Pyramid:
-        levels = [sample(frame, self._centre, self._extent, self._shape, grey=True, smooth=False).astype(np.float32)]
-        while len(levels) < LEVELS:
-            levels.append(cv2.pyrDown(levels[-1]))
-        return tuple(levels)
+    def look(self, frame: Array) -> None:
+        self.before, self.now = self.now, self._pyramid(frame)
+
+    def keep_up(self, frame: Array, centre: Array, size: Array) -> None:
+        """Moving costs a second look at the frame, so the box is allowed some slack."""
+        if math.dist(centre / self._size, self._centre / self._size) + abs(size[0] / self._size[0] - 1) > SLACK:
+            self._place(frame, centre, size)
 
     def from_frame(self, points_px: Array) -> Array:
         return (points_px - self._origin) / self._step
 
     def to_frame(self, points: Array) -> Array:
         return points * self._step + self._origin
+
+    def _place(self, frame: Array, centre: Array, size: Array) -> None:
+        self._centre, self._size, self._extent = centre, size, padded(size, MARGIN)
+        self._shape = shape_like(self._extent, SIDE_PX, 2 ** (LEVELS - 1))
+        self._step = self._extent / self._shape
+        self._origin = centre - (self._extent - self._step) / 2
+        self.now = self._pyramid(frame)
+
+    def _pyramid(self, frame: Array) -> Pyramid:
+        levels = [sample(frame, self._centre, self._extent, self._shape, grey=True, smooth=False).astype(np.float32)]
+        while len(levels) < LEVELS:
+            levels.append(cv2.pyrDown(levels[-1]))
+        return tuple(levels)
 
 
 def follow(before: Pyramid, after: Pyramid, points: Array) -> tuple[Array, Array]:
@@ -51,18 +66,46 @@ def follow(before: Pyramid, after: Pyramid, points: Array) -> tuple[Array, Array
     return points + shifts, likeness
 
 
+@kernel
 def motion(start: Array, end: Array, centre: Array) -> tuple[Array, float]:
     """The new centre and the change of scale, by medians, so that half of the points may be wrong."""
-    half = len(start) // 2  # the far halves of a list are far apart, and long spans give the surest ratios
-    spans = [points[half : 2 * half] - points[:half] for points in (start, end)]
-    scale = float(median((np.hypot(*spans[1].T) + 1e-9) / (np.hypot(*spans[0].T) + 1e-9)))
-    return median(end - scale * (start - centre)), scale
+    half, moved = len(start) // 2, np.empty(2)
+    # The two halves of a list lie far apart, and long spans give the surest ratios.
+    before, ratios = distances(start[:half], start[half:]), distances(end[:half], end[half:])
+    for n in range(half):
+        ratios[n] = (ratios[n] + 1e-9) / (before[n] + 1e-9)
+    growth = median(ratios) - 1
+    for n in range(half):
+        ratios[n] = (ratios[n] - 1 - growth) ** 2
+    # Errors of scale add up and nothing mends them, so a change is believed only as far as the spans agree on it.
+    growth *= AGREEMENT**2 / (AGREEMENT**2 + median(ratios))
+    scale, votes = min(max(1 + growth, 1 / MOST_SCALE), MOST_SCALE), np.empty(len(start))
+    for axis in range(2):
+        for n in range(len(start)):
+            votes[n] = end[n, axis] - scale * (start[n, axis] - centre[axis])
+        moved[axis] = median(votes)
+    return moved, scale
 
 
-def median(values: Array) -> Array:
-    """Along the first axis, at a fifth of the cost of numpy's for so few."""
-    ordered = np.sort(values, 0)
-    return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+@kernel
+def distances(a: Array, b: Array) -> Array:
+    lengths = np.empty(len(a))
+    for n in range(len(a)):
+        lengths[n] = np.sqrt((a[n, 0] - b[n, 0]) ** 2 + (a[n, 1] - b[n, 1]) ** 2)
+    return lengths
+
+
+@kernel
+def median(values: Array) -> float:
+    """By counting ranks: for so few values that is quicker than numpy's, both to run and to compile."""
+    low = high = np.inf
+    for value in values:
+        rank = 0
+        for n in range(len(values)):
+            rank += values[n] <= value
+        low = min(low, value) if 2 * rank >= len(values) else low
+        high = min(high, value) if 2 * rank > len(values) else high
+    return (low + high) / 2
 
 
 @kernel

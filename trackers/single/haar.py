@@ -114,10 +114,14 @@ def _bank(box: Shape) -> tuple[Array, Array]:
         kind = np.array(_KINDS[n % len(_KINDS)])
         cells = np.array(kind.shape[::-1])
         cell = np.maximum(np.rint(spans * box / cells), 1)
-        x, y = (np.arange(c + 1) * s + corner for c, s, corner in zip(cells, cell, np.rint(places * (box - cell * cells))))
+        x, y = (
+            np.arange(c + 1) * s + corner for c, s, corner in zip(cells, cell, np.rint(places * (box - cell * cells)))
+        )
         corners = 3 * (y[:, None] * (box[0] + 2 * REACH_PX + 1) + x).ravel() + _CHANNELS[n % len(_CHANNELS)]
         offsets[n, : len(corners)] = corners
-        weights[n, : len(corners)] = np.diff(np.diff(np.pad(kind, 1)), axis=0).ravel() / cell.prod() / np.abs(kind).sum()
+        weights[n, : len(corners)] = (
+            np.diff(np.diff(np.pad(kind, 1)), axis=0).ravel() / cell.prod() / np.abs(kind).sum()
+        )
     return offsets, weights
 
 

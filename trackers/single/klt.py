@@ -19,12 +19,14 @@ _PATCH = np.stack([*np.meshgrid(*[np.arange(SIDE) - SIDE // 2] * 2), np.ones((SI
 class Klt(Tracker):
     def _start(self, frame: Array) -> None:
         self._points_px, self._warps, self._firsts = np.empty((0, 2)), np.empty((0, 3, 2)), np.empty((0, SIDE * SIDE))
-        self._replenish(frame)
+        self._window = Window(frame, self.centre, self.size)
+        self._replenish()
 
     def _step(self, frame: Array) -> bool:
-        window, after = self._window, self._window.look(frame)
+        window = self._window
+        window.look(frame)
         start = window.from_frame(self._points_px)
-        end, likeness = follow(window.before, after, start)
+        end, likeness = follow(window.before, window.now, start)
         good = likeness > LEAST_LIKENESS
         found = good.sum() >= LEAST_POINTS
         if found:
@@ -32,17 +34,18 @@ class Klt(Tracker):
             self.centre, self._points_px = window.to_frame(centre), window.to_frame(end)
             self._rescale(scale)
             self._warps[:, 2] = end
-            good &= align(after[0], self._firsts, self._warps) > LEAST_FIRST_LIKENESS
+            good &= align(window.now[0], self._firsts, self._warps) > LEAST_FIRST_LIKENESS
             good &= (np.abs(self._points_px - self.centre) < self.size / 2).all(1)
         self._points_px, self._warps, self._firsts = self._points_px[good], self._warps[good], self._firsts[good]
-        self._replenish(frame)
+        window.keep_up(frame, self.centre, self.size)
+        self._replenish()
         return found
 
-    def _replenish(self, frame: Array) -> None:
-        self._window = window = Window(frame, self.centre, self.size)
+    def _replenish(self) -> None:
+        window = self._window
         if len(self._points_px) > MOST_POINTS * 3 / 4:
             return
-        image, free = window.before[0], np.zeros(window.before[0].shape, np.uint8)
+        image, free = window.now[0], np.zeros(window.now[0].shape, np.uint8)
         box = window.from_frame(self.centre + np.outer((-0.4, 0.4), self.size))  # a box's rim is mostly background
         cv2.ellipse(free, (box.mean(0).tolist(), (box[1] - box[0]).tolist(), 0), 1, -1)
         for point in np.rint(window.from_frame(self._points_px)).astype(int).tolist():
@@ -53,7 +56,10 @@ class Klt(Tracker):
             warps = np.tile(np.eye(3, 2), (corners.size // 2, 1, 1))
             warps[:, 2] = corners.reshape(-1, 2)
             self._points_px = np.vstack([self._points_px, window.to_frame(warps[:, 2])])
-            self._warps, self._firsts = np.vstack([self._warps, warps]), np.vstack([self._firsts, patches(image, warps)])
+            self._warps, self._firsts = (
+                np.vstack([self._warps, warps]),
+                np.vstack([self._firsts, patches(image, warps)]),
+            )
 
 
 def patches(image: Array, warps: Array) -> Array:

@@ -60,11 +60,11 @@ class Confidence:
     RATE = 0.05
 
     def __init__(self, least_share: float) -> None:
-        self._least_share, self._usual, self._count = least_share, 0.0, 0
+        self._least_share, self.usual, self._count = least_share, 0.0, 0
 
     def accepts(self, score: float) -> bool:
-        if score <= self._least_share * self._usual:
+        if score <= self._least_share * self.usual:
             return False
         self._count += 1
-        self._usual += max(self.RATE, 1 / self._count) * (score - self._usual)
+        self.usual += max(self.RATE, 1 / self._count) * (score - self.usual)
         return True

@@ -1,46 +1,61 @@
-"""Bertinetto's sum of template and pixel-wise learners: a correlation filter joined with the colour model of `dat`."""
+"""Bertinetto's sum of template and pixel-wise learners: `dsst` joined with the colour model of `dat`."""
 
 import cv2
 import numpy as np
 
 from trackers.arrays import Array
-from trackers.single.colours import ColourModel, bin_colours, box_means, histogram, middle
+from trackers.single.colours import ColourModel, histogram, middle, sample_bins
 from trackers.single.dsst import Dsst
-from trackers.single.sampling import peak, sample
+from trackers.single.sampling import peak
+
+COLOUR_SHARE, COLOUR_RATE = 0.3, 0.04
+PIXELS_A_CELL = 2
+DOUBT = 0.7  # of the usual peak
+WIDER = 2
+CLEAR_WIN = 1.2
 
 
 class Staple(Dsst):
+    MARGIN = 2.0
+    SIDE_CELLS = 30
     RATE = 0.01
-    COLOUR_RATE = 0.04
-    COLOUR_SHARE = 0.3
 
     def _start(self, frame: Array) -> None:
-        self._colour = None
+        self._colour = ColourModel()
         super()._start(frame)
 
-    def _bins(self, frame, centre):
-        shape = self._cells[0] * 2, self._cells[1] * 2
-        self._box = np.rint(shape / self._context / 2).astype(int) * 2
-        return bin_colours(sample(frame, centre, self.size * self._context, shape, smooth=False))
+    def _search(self, frame: Array) -> tuple[Array, float]:
+        """In doubt, colour searches further and both learners try its best place: the object may be past a post."""
+        centre, height = self._look(frame, self.centre)
+        if height < DOUBT * self._confidence.usual:
+            offset, _ = peak(self._colour_scores(frame, self.centre, WIDER))
+            rival, rival_height = self._look(frame, self.centre + offset * WIDER * self._cell_px)
+            if rival_height > CLEAR_WIN * height:
+                return rival, rival_height
+        return centre, height
 
-    def _step(self, frame: Array) -> bool:
-        template = self._filter.respond(self._features(frame, self.centre))
-        likelihood = self._colour.likelihood(self._bins(frame, self.centre))
-        colour = cv2.blur(likelihood, tuple(self._box.tolist()), borderType=cv2.BORDER_CONSTANT)[::2, ::2]
-        offset, height = peak(template + self.COLOUR_SHARE * (colour - template))
-        if not self._confidence.accepts(height):
-            return False
-        self.centre = self.centre + offset * self.size * self._context / self._cells
-        self._resize(frame)
-        self._learn(frame)
-        return True
+    def _respond(self, frame: Array, centre: Array) -> Array:
+        return (1 - COLOUR_SHARE) * super()._respond(frame, centre) + COLOUR_SHARE * self._colour_scores(frame, centre)
 
     def _learn(self, frame: Array) -> None:
         super()._learn(frame)
         bins = self._bins(frame, self.centre)
-        on_object = histogram(middle(bins, *self._box))
+        on_object = histogram(middle(bins, *self._box_shape()))
         around = histogram(bins) - on_object
-        around *= on_object.sum() / around.sum()
-        if self._colour is None:
-            self._colour = ColourModel(on_object, around)
-        self._colour.learn(on_object, around, self.COLOUR_RATE)
+        self._colour.learn(on_object, around * (on_object.sum() / max(around.sum(), 1)), COLOUR_RATE)
+
+    def _colour_scores(self, frame: Array, centre: Array, times: int = 1) -> Array:
+        """The mean likelihood in a box at each of the template's cells."""
+        likelihood = self._colour.likelihood(self._bins(frame, centre, times))
+        means = cv2.blur(likelihood, self._box_shape(times), borderType=cv2.BORDER_CONSTANT)
+        return means[::PIXELS_A_CELL, ::PIXELS_A_CELL]
+
+    def _box_shape(self, times: int = 1) -> list[int]:
+        """Even, so that it is centred on a corner between pixels, as a cell's shift is."""
+        return (
+            (2 * np.maximum(np.rint(self._cells / self._context * PIXELS_A_CELL / times / 2), 1)).astype(int).tolist()
+        )
+
+    def _bins(self, frame: Array, centre: Array, times: int = 1) -> Array:
+        shape = self._cells[0] * PIXELS_A_CELL, self._cells[1] * PIXELS_A_CELL
+        return sample_bins(frame, centre, times * self.size * self._context, shape)

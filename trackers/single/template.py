@@ -27,13 +27,28 @@ class Template(Tracker):
         self._learn(frame)
 
     def _step(self, frame: Array) -> bool:
-        offset, height = peak(self._filter.respond(self._features(frame, self.centre)))
+        centre, height = self._search(frame)
         if not self._confidence.accepts(height):
             return False
-        self.centre = self.centre + offset * self.size * self._context / self._cells
+        self.centre = centre
         self._resize(frame)
         self._learn(frame)
         return True
+
+    @property
+    def _cell_px(self) -> Array:
+        return self.size * self._context / self._cells
+
+    def _search(self, frame: Array) -> tuple[Array, float]:
+        return self._look(frame, self.centre)
+
+    def _look(self, frame: Array, centre: Array) -> tuple[Array, float]:
+        """The best place about `centre`, and the height of its peak."""
+        offset, height = peak(self._respond(frame, centre))
+        return centre + offset * self._cell_px, height
+
+    def _respond(self, frame: Array, centre: Array) -> Array:
+        return self._filter.respond(self._features(frame, centre))
 
     def _features(self, frame: Array, centre: Array) -> Array:
         shape = self._cells[0] * CELL_PX, self._cells[1] * CELL_PX
