@@ -58,6 +58,7 @@ class Loop:
         self._change: Future[Change] | None = None
         self._refusal = ""  # why the site file on disk is not the one in force
         self._has_seen = False
+        self._causes: dict[str, str] = {}  # of each fault in force
         self._publisher = Publisher(site)
 
     def run(self) -> None:
@@ -194,11 +195,17 @@ class Loop:
             figures = {**health, **self._publisher.figures(), "connected": self._publisher.online}
             self._service.metrics.note(self._pipeline.site.site, events, states, figures)
         for event in events:
-            if event["type"] == "fault":
-                called = f"crossing {event['crossing']}" if "crossing" in event else "every crossing"
-                log.warning("fault (%s): %s is called", ", ".join(event["faults"]), called)
-            elif event["type"] == "recovered":
-                log.info("%s has recovered", f"crossing {event['crossing']}" if "crossing" in event else "the unit")
+            if event["type"] in ("fault", "recovered"):
+                self._log_fault(event)
+
+    def _log_fault(self, event: Event) -> None:
+        """Both ends name the cause, so that the log sums up repeats of them in pairs."""
+        place = f"crossing {event['crossing']}" if "crossing" in event else "every crossing"
+        if event["type"] == "fault":
+            self._causes[place] = ", ".join(event["faults"])
+            log.warning("fault (%s): %s is called", self._causes[place], place)
+        else:
+            log.info("recovered (%s): %s is watched again", self._causes.pop(place, ""), place)
 
     def _health(self) -> dict[str, Any]:
         rules, figures = self._rules, self._vitals.figures(time.monotonic(), self._feed.dropped)
