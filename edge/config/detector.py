@@ -7,7 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from edge.config.base import Fault, Section, beside_site_file
+from trackers import single
 
+FOLLOWERS = ("patch", "none", *single.NAMES)
 MODEL_NAMES = ("yolox-nano", "yolox-tiny", "yolox-s", "foreground")
 COMPILED_FOR = {".hef": "hailo", ".rpk": "imx500"}
 
@@ -17,6 +19,7 @@ ClassNumber = Annotated[int, Field(ge=0, le=10_000)]
 class DetectorConfig(Section):
     model: str = Field(default="yolox-nano", min_length=1)
     accelerator: Literal["auto", "cpu", "cuda", "tensorrt", "hailo", "imx500"] = "auto"
+    between_looks: str = "patch"
     person_class: ClassNumber | None = None
     vehicle_classes: tuple[ClassNumber, ...] | None = Field(default=None, max_length=100)
 
@@ -37,6 +40,13 @@ class DetectorConfig(Section):
         close = difflib.get_close_matches(model.lower(), MODEL_NAMES, 1)
         hint = f"; did you mean '{close[0]}'?" if close else ""
         raise ValueError(f"must be {', '.join(MODEL_NAMES)} or the path of a model file{hint}")
+
+    @field_validator("between_looks")
+    @classmethod
+    def _known_follower(cls, name: str) -> str:
+        if name not in FOLLOWERS:
+            raise ValueError(f"must be one of {', '.join(FOLLOWERS)}")
+        return name
 
     @model_validator(mode="after")
     def _accelerator_runs_model(self) -> "DetectorConfig":

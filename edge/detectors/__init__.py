@@ -52,12 +52,13 @@ def create_detector(site: Site) -> Detector:
         return WholeFrameDetector(site.ground, HailoNetwork(path, settings))
 
     from edge.detectors.crops import CropDetector
-    from edge.detectors.decode import COCO_PERSON, COCO_VEHICLES
     from edge.detectors.runtime import open_network
     from edge.detectors.yolox import Yolox
 
     network = open_network(path, settings)
     # Crops come in ever-changing shapes, which save a CPU most of its work and would cost a GPU a new engine each.
-    if network.is_yolox and network.backend == CropDetector.backend and network.classes == (COCO_PERSON, COCO_VEHICLES):
-        return CropDetector(site.ground, Yolox(path))
+    if network.is_yolox and network.backend == CropDetector.backend:
+        crossings = [np.array([*each.polygon, each.polygon[0]]) for each in site.crossings]
+        kerbs = [np.array(kerb) for each in site.crossings for kerb in each.kerbs]
+        return CropDetector(site.ground, Yolox(path, *network.classes), settings.between_looks, crossings, kerbs)
     return WholeFrameDetector(site.ground, network)

@@ -1,107 +1,105 @@
 """Decides where the network looks in each frame: at people who are due, at what moved, and slowly at everything."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from edge.detectors import mosaic
+from edge.detectors import mosaic, requests
 from edge.detectors.motion import Motion
+from edge.detectors.parked import Vehicles
 from edge.detectors.survey import Survey
 from trackers.arrays import Array
+from trackers.boxes import area, shared_area
 from trackers.ground.scene import Scene
 from trackers.jit import kernel
 
-PERSON_PX = 76  # how tall the network sees a person
-SWEEP_PERSON_PX = 36
-SWEEP_S = 24.0
-BEAT_S = 0.28  # looks are gathered into beats, since each pass has a fixed cost
-WALKER_S = 0.4
-STILL_S = 1.0
-LEAST_BLOB = 0.025  # of a person's height squared
-MARGIN_ACROSS, MARGIN_DOWN = 0.14, 0.12
+BEAT_S = 0.26  # looks are gathered into beats, since each pass has a fixed cost
+SWEEP_PERSON_PX, SWEEP_S = 36.0, 24.0
+KERB_PERSON_PX, KERB_SWEEP_S = 60.0, 6.0
+KERB_REACH_M, APPROACH_M = 2.0, 4.0
+LATE_S = 2.0  # a tile this overdue goes first, so that no crowd starves the sweep
+MOST_PIXELS = 200_000  # in one frame's pass; also never more than the picture has
+CLOSE_PX = 48.0  # a person who is smaller than this to the network has only been glimpsed
+GLIMPSE_SCORE, PERSON_SCORE = 0.15, 0.3
+NONE = np.empty((0, 5))
 
 
 class Attention:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, crossings_m: Sequence[Array], kerbs_m: Sequence[Array]) -> None:
         survey = Survey(scene)
+        self.vehicles = Vehicles()
+        self.behind = False  # whether the last frame asked for more than one pass holds
         self._size_px = np.array(scene.camera.image_size, float)
-        self._sizes_px = survey.sizes_px
+        self._most_pixels = float(min(MOST_PIXELS, self._size_px.prod()))
+        self._sizes = survey.sizes_px, survey.cell_px
+        self._approaches_ltrb = survey.feet_near(kerbs_m, APPROACH_M)
+        self._urgent_ltrb = survey.feet_near([*kerbs_m, *crossings_m], APPROACH_M)
         self._motion = Motion(survey.watched(), scene.camera.image_size)
-        self._tiles = survey.tiles(SWEEP_PERSON_PX)
-        self._tiles_due_s = np.full(len(self._tiles), -np.inf)
+        self._coarse = survey.tiles(SWEEP_PERSON_PX, self._most_pixels / 3)
+        kerbs = [survey.tiles(KERB_PERSON_PX, self._most_pixels / 3, kerb, KERB_REACH_M) for kerb in kerbs_m]
+        self._tiles = np.vstack([*kerbs, self._coarse])
+        self._periods_s = np.where(np.arange(len(self._tiles)) < sum(map(len, kerbs)), KERB_SWEEP_S, SWEEP_S)
+        # All tiles are due at once, and after that they take turns.
+        self._due_s = np.zeros(len(self._tiles))
+        self._waits_s = self._periods_s * np.linspace(0.5, 1, len(self._tiles))
         self._beat_s = -np.inf
+        self._glimpses = NONE
 
-    def plan(self, image: Array, t_s: float, expected: Array) -> Array:
-        """This frame's crops."""
-        since_s = t_s - self._beat_s
-        beat = since_s >= BEAT_S
-        crops = _track_crops(expected, beat)
+    def plan(self, image: Array, t_s: float, expected: Array) -> mosaic.Plan | None:
+        since_s, late = t_s - self._beat_s, NONE
+        beat = since_s >= BEAT_S or self.behind
+        wanted = [self._glimpses, requests.round_tracks(expected, beat, self._approaches_ltrb)]
+        self._glimpses, self.behind = NONE, False
         if beat:
             self._beat_s = t_s
             blobs = self._motion.changes(image, since_s, expected["box_ltrb"][expected["unseen_s"] < 1.5])
-            crops = np.concatenate([crops, _blob_crops(blobs, self._sizes_px, self._size_px[1]), self._sweep(t_s)])
-        return mosaic.merge(_within(crops, self._size_px)) if len(crops) else crops
+            overdue_s = t_s - self._due_s
+            wanted += [self._round_changes(blobs), self.vehicles.due(t_s, blobs), self._tiles[overdue_s >= 0]]
+            if overdue_s.max(initial=0) > LATE_S:
+                late = self._tiles[[overdue_s.argmax()]]
+        if not any(map(len, wanted)):
+            return None
+        crops = np.concatenate([late, _urgent_first(np.concatenate(wanted), self._urgent_ltrb)])
+        crops, places, height, width, self.behind = mosaic.fit(mosaic.clip(crops, self._size_px), self._most_pixels)
+        return mosaic.Plan(crops, places, height, width) if len(crops) else None
 
-    def looked(self, t_s: float, looked_ltrb: Array, people_ltrb: Array) -> None:
-        if t_s == self._beat_s:
-            self._motion.absorb(looked_ltrb, people_ltrb)
+    def looked(self, t_s: float, crops: Array, people: Array, scores: Array, cut: Array, expected: Array) -> None:
+        """Take note of a pass: the boxes of the people it found, and of those that a crop's side cut."""
+        if t_s != self._beat_s:
+            return
+        self._motion.absorb(crops[:, :4], people[scores > PERSON_SCORE])
+        done = (self._due_s <= t_s) & mosaic.covered(self._tiles, crops)
+        self._due_s[done], self._waits_s[done] = t_s + self._waits_s[done], self._periods_s[done]
+        # Someone only glimpsed earns a proper look in the next frame.
+        close = _seen_closely(people, crops)
+        if len(cut) or not close.all():
+            glimpsed = np.vstack([people[~close & (scores > GLIMPSE_SCORE)], cut])
+            known = np.vstack([people[close & (scores > PERSON_SCORE)], expected["box_ltrb"]])
+            self._glimpses = requests.round_glimpses(glimpsed, known, *self._sizes)
 
-    def _sweep(self, t_s: float) -> Array:
-        due = np.flatnonzero(self._tiles_due_s <= t_s)
-        # After the first pass, the tiles take turns.
-        self._tiles_due_s[due] = t_s + SWEEP_S * (np.arange(len(due)) + 1) / max(len(due), 1)
-        return self._tiles[due]
-
-
-@kernel
-def _track_crops(tracks: Array, beat: bool) -> Array:
-    crops, count = np.empty((len(tracks), 5)), 0
-    for track in tracks:
-        box = track.box_ltrb
-        height = box[3] - box[1]
-        if track.id == 0 and track.age_s < 0.6:
-            due = track.unlooked_s >= 0.1
-        else:
-            crowded = False
-            for other in tracks:
-                near = other.box_ltrb
-                if other.id != track.id and abs(near[0] + near[2] - box[0] - box[2]) < 1.4 * height:
-                    crowded |= abs(near[3] - box[3]) < height
-            still = np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < 0.25 or track.unseen_s > 2
-            due = beat and track.unlooked_s >= (STILL_S if still else 0.0 if crowded or track.age_s < 1 else WALKER_S)
-        if due:
-            across, down = MARGIN_ACROSS * height, MARGIN_DOWN * height
-            crop = crops[count]
-            crop[0], crop[1], crop[2], crop[3] = box[0] - across, box[1] - down, box[2] + across, box[3] + down
-            crop[0], crop[2] = (
-                crop[0] - 0.15 * height * min(track.unseen_s, 1),
-                crop[2] + 0.15 * height * min(track.unseen_s, 1),
-            )
-            crop[4] = PERSON_PX / height
-            count += 1
-    return crops[:count]
+    def _round_changes(self, blobs: Array) -> Array:
+        small, large = requests.round_blobs(blobs, *self._sizes)
+        coarse = requests.parts_of_tiles(self._coarse, np.vstack([small, large]))
+        if sum(map(mosaic.pixels, coarse)) < sum(map(mosaic.pixels, small)) / 2:  # rain, or a shaking camera
+            return coarse
+        return np.vstack([small, requests.parts_of_tiles(self._coarse, large)])
 
 
 @kernel
-def _blob_crops(blobs: Array, sizes_px: Array, height_px: float) -> Array:
-    """Round each blob, room for a whole person of whom it may be any part."""
-    crops, count, cells = np.empty((len(blobs), 5)), 0, len(sizes_px) / height_px
-    for left, top, right, bottom, area in blobs:
-        size = sizes_px[min(int(bottom * cells), len(sizes_px) - 1), int((left + right) / 2 * cells)]
-        if area >= LEAST_BLOB * size * size:
-            across, down = (
-                max(0.45 * size - (right - left), 0.0) + MARGIN_ACROSS * size,
-                max(size - (bottom - top), 0.0) * 0.7 + MARGIN_DOWN * size,
-            )
-            crop = crops[count]
-            crop[0], crop[1], crop[2], crop[3] = left - across, top - down, right + across, bottom + down
-            crop[4] = PERSON_PX / size
-            count += 1
-    return crops[:count]
+def _urgent_first(crops: Array, urgent_ltrb: Array) -> Array:
+    later = np.ones(len(crops))
+    for i in range(len(crops)):
+        for region in urgent_ltrb:
+            later[i] *= shared_area(crops[i], region) == 0
+    return crops[np.argsort(later, kind="mergesort")]
 
 
 @kernel
-def _within(crops: Array, size_px: Array) -> Array:
-    for crop in crops:
-        for k in range(4):
-            crop[k] = min(max(crop[k], 0.0), size_px[k % 2])
-        crop[4] = min(crop[4], 2.0)
-    return crops[np.minimum(crops[:, 2] - crops[:, 0], crops[:, 3] - crops[:, 1]) * crops[:, 4] >= 12]
+def _seen_closely(people_ltrb: Array, crops: Array) -> Array:
+    close = np.zeros(len(people_ltrb), np.bool_)
+    for i in range(len(close)):
+        box = people_ltrb[i]
+        for crop in crops:
+            large = (box[3] - box[1]) * crop[mosaic.ZOOM] >= CLOSE_PX or crop[mosaic.ZOOM] > 0.8 * requests.MOST_ZOOM
+            close[i] |= large and shared_area(box, crop) > 0.9 * area(box)
+    return close

@@ -19,7 +19,7 @@ VEHICLE_NAMES = ("car", "bus", "truck", "van", "vehicle")
 
 def decode_yolox(raw: Array, height: int, width: int, person: int, vehicles: Sequence[int]) -> Array:
     """`raw` has a row for each cell: offsets, log sizes, objectness and class scores."""
-    likely = raw[:, 4] > LEAST_SCORE
+    likely = np.flatnonzero(raw[:, 4] > LEAST_SCORE)
     raw, grid = raw[likely], cells(height, width)[likely]
     centres, halves = (raw[:, :2] + grid[:, :2]) * grid[:, 2:], np.exp(raw[:, 2:4]) * grid[:, 2:] / 2
     scores = _two_scores(raw[:, 5:], person, vehicles) * raw[:, 4:5]
@@ -58,10 +58,11 @@ def find_classes(settings: DetectorConfig, count: int, names: Mapping[int, str])
     return person, vehicles
 
 
-@lru_cache(64)
+@lru_cache(128)
 def cells(height: int, width: int) -> Array:
     """Column, row and stride of each of a picture's cells, in the order of the output."""
-    return np.array([(x, y, s) for s in STRIDES for y in range(height // s) for x in range(width // s)], float)
+    levels = [np.indices((height // stride, width // stride)).reshape(2, -1)[::-1].T for stride in STRIDES]
+    return np.vstack([np.c_[level, np.full(len(level), float(stride))] for level, stride in zip(levels, STRIDES)])
 
 
 def _two_scores(classes: Array, person: int, vehicles: Sequence[int]) -> Array:

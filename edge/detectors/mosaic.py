@@ -3,22 +3,68 @@
 A crop is a row of left, top, right, bottom and zoom: network pixels for each calibration pixel.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from trackers.arrays import Array
+from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
 ZOOM = 4
 STRIDE_PX = 32
 PADDING = 114  # the grey that YOLOX was trained with
 ZOOM_SPREAD = 1.45  # the most by which the zooms of merged crops differ
+GAP_PX = 12  # below each crop, or the network joins one crop's head to the next one's legs
+MOST_CROPS = 128  # more than any pass holds; it bounds the time spent merging
 EDGE_PX = 1.5  # a box this near a crop's side is probably of someone half outside it
+
+
+class Plan(NamedTuple):
+    crops: Array
+    places: Array  # of each crop in the mosaic: left, top, right and bottom
+    height: int
+    width: int
 
 
 @kernel
 def pixels(crop: Array) -> float:
     return (crop[2] - crop[0]) * (crop[3] - crop[1]) * crop[ZOOM] ** 2
+
+
+@kernel
+def clip(crops: Array, size_px: Array) -> Array:
+    """To the picture, dropping slivers."""
+    for crop in crops:
+        for k in range(4):
+            crop[k] = min(max(crop[k], 0.0), size_px[k % 2])
+    return crops[np.minimum(crops[:, 2] - crops[:, 0], crops[:, 3] - crops[:, 1]) * crops[:, ZOOM] >= 12]
+
+
+@kernel
+def fit(crops: Array, most_pixels: float) -> tuple[Array, Array, int, int, bool]:
+    """Merge and pack as many of the first crops as one pass holds. The last value says whether any were left out."""
+    count = min(len(crops), MOST_CROPS)
+    while count:
+        merged = merge(crops[:count])
+        places, height, width = pack(merged)
+        if height * width <= most_pixels or count == 1:
+            return merged, places, height, width, count < len(crops)
+        count = max(min(int(count * np.sqrt(most_pixels / (height * width))), count - 1), 1)
+    return crops, np.empty((0, 4), np.int64), 0, 0, False
+
+
+@kernel
+def covered(wanted: Array, crops: Array) -> Array:
+    """Which of the wanted crops lie within one that was made, at about their zoom."""
+    done = np.zeros(len(wanted), np.bool_)
+    for i in range(len(wanted)):
+        for crop in crops:
+            done[i] |= (
+                shared_area(wanted[i], crop) > 0.93 * area(wanted[i]) and crop[ZOOM] > wanted[i, ZOOM] / ZOOM_SPREAD
+            )
+    return done
 
 
 @kernel
@@ -49,7 +95,7 @@ def pack(crops: Array) -> tuple[Array, int, int]:
     heights = np.maximum(np.rint((crops[:, 3] - crops[:, 1]) * crops[:, ZOOM]), 1).astype(np.int64)
     order, lowest = np.argsort(-widths, kind="mergesort"), _whole_strides(heights.max())
     best, best_height, best_width = np.empty((0, 4), np.int64), 0, 0
-    for height in range(lowest, 2 * lowest + 1, STRIDE_PX):
+    for height in range(lowest, 2 * lowest + STRIDE_PX + 1, STRIDE_PX):
         places, lefts, filled = np.empty((len(crops), 4), np.int64), [0], [0]
         for i in order:
             column = 0
@@ -60,7 +106,7 @@ def pack(crops: Array) -> tuple[Array, int, int]:
                 filled.append(0)
             places[i, 0], places[i, 1] = lefts[column], filled[column]
             places[i, 2], places[i, 3] = lefts[column] + widths[i], filled[column] + heights[i]
-            filled[column] += heights[i]
+            filled[column] += heights[i] + GAP_PX
         width = _whole_strides(lefts[-1])
         if best_height == 0 or height * width < best_height * best_width:
             best, best_height, best_width = places, height, width
@@ -84,22 +130,21 @@ def paint(image: Array, windows: Array, places: Array, height: int, width: int) 
 
 
 @kernel
-def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px: float) -> Array:
-    """Move boxes from the mosaic to the picture. People cut by a crop's own side lose their score."""
-    rows, count, limits = found.copy(), 0, (width_px, height_px)
-    for box in found:
+def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px: float) -> tuple[Array, Array]:
+    """Boxes in the picture's pixels, and three rows of scores: as a person, a vehicle, and a person cut by the crop."""
+    boxes, scores, limits = np.zeros((len(found), 4)), np.zeros((3, len(found))), (width_px, height_px)
+    for n in range(len(found)):
+        box = found[n]
         u, v = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         for i in range(len(crops)):
-            place, crop = places[i], crops[i]
+            place, crop, cut = places[i], crops[i], False
             if not (place[0] <= u < place[2] and place[1] <= v < place[3]):
                 continue
-            rows[count] = box
             for k in range(2):
-                cut = box[k] < place[k] + EDGE_PX and crop[k] > 0.5
-                if cut or (box[k + 2] > place[k + 2] - EDGE_PX and crop[k + 2] < limits[k] - 0.5):
-                    rows[count, 4] = 0.0
+                cut |= box[k] < place[k] + EDGE_PX and crop[k] > 0.5
+                cut |= box[k + 2] > place[k + 2] - EDGE_PX and crop[k + 2] < limits[k] - 0.5
                 scale = (crop[k + 2] - crop[k]) / (place[k + 2] - place[k])
-                rows[count, k] = crop[k] + (max(box[k], place[k]) - place[k]) * scale
-                rows[count, k + 2] = crop[k] + (min(box[k + 2], place[k + 2]) - place[k]) * scale
-            count += 1
-    return rows[:count]
+                boxes[n, k] = crop[k] + (max(box[k], place[k]) - place[k]) * scale
+                boxes[n, k + 2] = crop[k] + (min(box[k + 2], place[k + 2]) - place[k]) * scale
+            scores[2 if cut else 0, n], scores[1, n] = box[4], box[5]
+    return boxes, scores

@@ -1,54 +1,35 @@
-"""YOLOX on ONNX Runtime, for pictures of any size that is a multiple of 32."""
+"""YOLOX on the CPU, for pictures of any size that is a multiple of 32."""
 
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime
 
-from edge.errors import InputError
+from edge.detectors import graph
+from edge.detectors.decode import COCO_PERSON, COCO_VEHICLES, decode_yolox
 from trackers.arrays import Array
-
-STRIDES = (8, 16, 32)
-PERSON, VEHICLES = 0, [2, 5, 7]  # COCO's car, bus and truck
-LEAST_SCORE = 0.1
 
 
 class Yolox:
-    def __init__(self, path: Path) -> None:
-        try:
-            model = onnx.load_model_from_string(path.read_bytes())
-            _free_size(model.graph)
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1  # crops are too small to share out
-            options.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
-            options.log_severity_level = 4
-            self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-            self._input = self._session.get_inputs()[0].name
-            self(np.zeros((64, 96, 3), np.uint8))
-        except Exception as error:  # ONNX Runtime's errors share no other base
-            raise InputError(f"{path} is not a YOLOX model in ONNX format: {error}") from None
+    def __init__(self, path: Path, person: int = COCO_PERSON, vehicles: Sequence[int] = COCO_VEHICLES) -> None:
+        model = onnx.load_model_from_string(path.read_bytes())
+        graph.free_size(model.graph)
+        graph.fold_focus(model.graph)
+        self._classes = person, vehicles
+        if graph.prune_head(model.graph, [person, *vehicles]):
+            self._classes = 0, range(1, len(vehicles) + 1)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # crops are too small to share out, and idle threads spin
+        options.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
 
     def __call__(self, picture: Array) -> Array:
-        """Rows of left, top, right, bottom, person score and vehicle score, before suppression of overlaps."""
-        raw = self._session.run(None, {self._input: picture.transpose(2, 0, 1)[None].astype(np.float32)})[0][0]
-        likely = raw[:, 4] > LEAST_SCORE
-        raw, cells = raw[likely], _cells(*picture.shape[:2])[likely]
-        centres, halves = (raw[:, :2] + cells[:, :2]) * cells[:, 2:], np.exp(raw[:, 2:4]) * cells[:, 2:] / 2
-        scores = raw[:, 5:] * raw[:, 4:5]
-        return np.column_stack([centres - halves, centres + halves, scores[:, PERSON], scores[:, VEHICLES].max(1)])
-
-
-def _free_size(graph: onnx.GraphProto) -> None:
-    """The network is fully convolutional: only its declared shapes tie it to one size."""
-    for axis, name in ((2, "height"), (3, "width")):
-        graph.input[0].type.tensor_type.shape.dim[axis].dim_param = name
-    graph.output[0].type.tensor_type.shape.dim[1].dim_param = "cells"
-    del graph.value_info[:]
-
-
-@lru_cache(64)
-def _cells(height: int, width: int) -> Array:
-    """Column, row and stride of each output row."""
-    return np.array([(x, y, s) for s in STRIDES for y in range(height // s) for x in range(width // s)], float)
+        planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)
+        raw = self._session.run(None, {self._input: planes})[0][0]
+        if np.isnan(raw[:, 4].max()):  # every comparison with it is false, which would read as nobody there
+            raise RuntimeError("the network's output is not a number")
+        return decode_yolox(raw, *picture.shape[:2], *self._classes)

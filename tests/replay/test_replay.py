@@ -117,3 +117,13 @@ def test_a_black_picture_is_a_fault_and_not_an_empty_street(tmp_path):
         "replay", write_site(tmp_path, detector={"model": "foreground"}), "--video", video, "--events", tmp_path / "e"
     )
     assert [json.loads(line)["type"] for line in (tmp_path / "e").read_text().splitlines()] == ["fault"]
+
+
+def test_bench_accounts_for_the_whole_cpu_time(tmp_path):
+    images = list(np.random.default_rng(0).integers(0, 255, (5, 360, 640, 3), np.uint8))
+    site = write_site(tmp_path, detector={"model": "foreground"})
+    lines = kerbwatch("bench", site, "--video", write_video(tmp_path / "v.avi", images)).output.splitlines()
+    assert lines[0].startswith("5 frames")
+    stages = {line.split()[0]: float(line.split()[1]) for line in lines[2:-3]}
+    assert stages.pop("total") == pytest.approx(sum(stages.values()), abs=0.05)
+    assert {"read", "detect", "track", "rules"} <= set(stages)

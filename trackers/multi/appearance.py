@@ -1,10 +1,11 @@
 """People's colours as a cue to who is who."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from trackers.arrays import Array
+from trackers.arrays import Array, Detections
 from trackers.colour import BINS, add_colours, object_probability
 from trackers.jit import kernel
 from trackers.multi.state import BANDS
@@ -15,8 +16,16 @@ ROWS = (0.15, 0.5, 0.9)  # of the box: shoulders, hips, ankles
 NO_COLOURS = np.zeros((0, BANDS, BINS), np.float32)
 
 
+def with_colours(detections: Detections, image: Array, width_px: int) -> Detections:
+    """`width_px` is the calibration's."""
+    if not len(detections.scores):
+        return detections
+    boxes = np.ascontiguousarray(detections.boxes_ltrb, float)
+    return replace(detections, colours=_describe(np.ascontiguousarray(image), width_px, boxes))
+
+
 @kernel
-def describe(image: Array, width_px: int, boxes: Array) -> Array:
+def _describe(image: Array, width_px: int, boxes: Array) -> Array:
     """Each box's colour counts by band, less the colours that are as common beside it."""
     colours = np.zeros((len(boxes), BANDS, BINS), np.float32)
     around, scale = np.empty(BINS, np.float32), image.shape[1] / width_px

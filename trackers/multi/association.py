@@ -12,7 +12,7 @@ from trackers.jit import kernel
 from trackers.multi import appearance, geodesic
 from trackers.multi.kalman import NO_FEET, NO_HEAD, STATURE_SPREAD, WHOLE, figure, fuse, spread
 
-SCORE, CUT, NOISE, X, Y = 4, 5, 6, 7, 8  # the columns of a measurement, after its box
+SCORE, CUT, NOISE, INDEX, X, Y = 4, 5, 6, 7, 8, 9  # the columns of a measurement, after its box
 AREA_MARGIN_M = 0.5  # so that someone on the area's edge does not flicker
 GATE = 4.0  # standard deviations
 PERSON_M2 = 1.7**2  # one square box height
@@ -21,9 +21,9 @@ NEVER = -1e3
 
 @kernel
 def measure(context: Array, boxes_ltrb: Array, scores: Array, jitter: float) -> Array:
-    """The usable detections, each with its score, cut, noise and ground position."""
+    """The usable detections, each with its score, cut, noise, index and ground position."""
     view, p = context[0].scene, context[0].tuning
-    rows, count = np.empty((len(scores), 9)), 0
+    rows, count = np.empty((len(scores), 10)), 0
     for d in range(len(scores)):
         left, top, right, bottom = boxes_ltrb[d, 0], boxes_ltrb[d, 1], boxes_ltrb[d, 2], boxes_ltrb[d, 3]
         if not (1 <= right - left < 4 * view.width_px and 1 <= bottom - top < 4 * view.height_px and scores[d] > 0):
@@ -37,7 +37,7 @@ def measure(context: Array, boxes_ltrb: Array, scores: Array, jitter: float) -> 
         slack_px, score = 1.5 + 0.015 * (bottom - top), min(max(scores[d], 0.01), 0.99)
         cut = NO_FEET if abs(bottom - view.height_px) < slack_px else NO_HEAD if abs(top) < slack_px else WHOLE
         noise = np.hypot(jitter, p.noise_floor) * (1 + p.weak_noise * (1 - score))
-        for column, value in enumerate((left, top, right, bottom, score, float(cut), noise, x_m, y_m)):
+        for column, value in enumerate((left, top, right, bottom, score, float(cut), noise, float(d), x_m, y_m)):
             rows[count, column] = value
         count += 1
     return rows[:count]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trackers.ground.shadows import patch
+from trackers.ground.shadows import covered, hidden_share
 from trackers.ground.stature import adult_height_px
 from trackers.ground.view import FOOTPRINTS, depth_inside_m, project
 from trackers.jit import kernel
@@ -85,12 +85,12 @@ def step(view: Any, s: Any, p: Any) -> None:
 
 @kernel
 def cover(view: Any, x_m: float, y_m: float, p: Any) -> float:
-    """1 where an occluder or a vehicle would hide someone's chest, less where a person would, and 0 in the open."""
+    """1 where an occluder or a vehicle would hide someone, less behind a person or a pole, and 0 in the open."""
     u, v, depth_m = project(view, x_m, y_m)
-    row, column = patch(view, u, v - 0.6 * adult_height_px(view, v, depth_m))
-    if row < 0 or view.fronts[row, column] <= v + 1:
+    height = adult_height_px(view, v, depth_m)
+    if not covered(view, view.fronts, u, v - 0.6 * height, v):
         return 0.0
-    return 1.0 if view.solid_fronts[row, column] > v + 1 else p.moving_cover
+    return 1.0 if hidden_share(view, view.solid_fronts, u, v, height) >= 0.75 else p.partial_cover
 
 
 @kernel

@@ -13,9 +13,9 @@ from trackers.ground.stature import adult_height_px
 from trackers.ground.view import project, unproject
 from trackers.jit import kernel
 
-WHOLE, NO_FEET, NO_HEAD = 0, 1, 2  # which edges of a box can be believed
+WHOLE, NO_FEET, NO_HEAD, CENTRE_ONLY = 0, 1, 2, 3  # what of a box can be believed
 STATURE_SPREAD = 0.15
-ASPECT = 0.38
+ASPECT = 0.36
 
 
 @kernel
@@ -63,7 +63,7 @@ def start(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> None
     mean, covariance = s.mean, s.covariance
     u, v = (box[0] + box[2]) / 2, box[3]
     mean[0], mean[1], depth_m = unproject(view, u, v)
-    mean[2] = mean[3] = 0.0
+    mean[2] = mean[3] = s.agility = 0.0
     mean[4] = np.log((box[3] - box[1]) / adult_height_px(view, v, depth_m)) if cut == WHOLE else 0.0
     covariance[:] = 0.0
     covariance[0, 0] = covariance[1, 1] = max(0.1 * depth_m, 1.0) ** 2
@@ -71,6 +71,18 @@ def start(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> None
     covariance[4, 4] = STATURE_SPREAD**2
     s.aspect = (box[2] - box[0]) / (box[3] - box[1]) if cut == WHOLE else ASPECT
     fuse(view, mean, covariance, box, cut, noise, p)
+
+
+@kernel
+def update(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> None:
+    """Fuse a box, and expect more turns of someone whose velocity needed more correction than foreseen."""
+    mean, c = s.mean, s.covariance
+    vx, vy, variance = mean[2], mean[3], c[2, 2] + c[3, 3]
+    fuse(view, mean, c, box, cut, noise, p)
+    surprise = ((mean[2] - vx) ** 2 + (mean[3] - vy) ** 2) / max(variance - c[2, 2] - c[3, 3], 1e-9)
+    dt_s = min(s.unseen_s, 0.5)
+    agility = s.agility * np.exp(-dt_s / p.agility_memory_s) + p.agility_gain * dt_s * (min(surprise, 10.0) - 1)
+    s.agility = min(max(agility, 0.0), np.log(p.most_agility))
 
 
 @kernel
@@ -84,7 +96,7 @@ def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise:
     grow_x, grow_y = -h[2, 0] / depth_m, -h[2, 1] / depth_m
     prior = mean[0], mean[1], mean[4]
     # Detectors place a box's centre and its size with independent errors.
-    up = (0.5, 1.0, 0.0)[cut]
+    up = (0.5, 1.0, 0.0, 0.5)[cut]
     row = box[3] - up * (box[3] - box[1])
     noise *= 1.0 if cut == WHOLE else 1.5
 

@@ -26,10 +26,29 @@ def predict(context: Array, states: Array, live: Array, dt_s: float) -> None:
     view, p = context[0].scene, context[0].tuning
     for slot in live:
         s = states[slot]
-        kalman.advance(s.mean, s.covariance, dt_s, p.acceleration * (p.hidden_acceleration if s.missed_s else 1.0), p)
+        kalman.advance(
+            s.mean,
+            s.covariance,
+            dt_s,
+            p.acceleration * np.exp(s.agility) * (p.hidden_acceleration if s.missed_s else 1.0),
+            p,
+        )
         kalman.place_box(view, s)
         s.age_s, s.unseen_s, s.unlooked_s = s.age_s + dt_s, s.unseen_s + dt_s, s.unlooked_s + dt_s
         s.detection = -1
+
+
+@kernel
+def nudge(context: Array, states: Array, live: Array, followed: Array, jitter: float) -> None:
+    """Take in rows of an id and a box from a single-object tracker. They say where someone is, never that they are."""
+    view, p = context[0].scene, context[0].tuning
+    for row in followed:
+        for slot in live:
+            if states[slot].id == row[0] and np.isfinite(row).all():
+                kalman.update(
+                    view, states[slot], row[1:], kalman.CENTRE_ONLY, p.follow_noise * np.hypot(jitter, p.noise_floor), p
+                )
+                kalman.place_box(view, states[slot])
 
 
 @kernel
@@ -86,10 +105,11 @@ def _hit(view: Any, s: Any, row: Array, scratch: Array, jitter: Array, p: Any) -
     if turned > walked + 1:
         kalman.start(view, s, row, cut, row[NOISE], p)
     else:
-        kalman.fuse(view, s.mean, s.covariance, row, cut, row[NOISE], p)
+        kalman.update(view, s, row, cut, row[NOISE], p)
     if cut == WHOLE:
         rate = max(1 - np.exp(-s.unseen_s / p.aspect_memory_s), s.unseen_s / (s.age_s + s.unseen_s + 1e-9))
-        s.aspect += rate * score * ((row[2] - row[0]) / height - s.aspect)
+        aspect = ((row[2] - row[0]) / height) ** (1 - p.aspect_prior) * kalman.ASPECT**p.aspect_prior
+        s.aspect += rate * score * (aspect - s.aspect)
 
     weight = min(s.unlooked_s / p.independent_s, 1.0)
     support = p.hit_evidence + log_odds(score) - log_odds(p.neutral_score)
@@ -175,5 +195,5 @@ def report(context: Array, states: Array, live: Array, tracks: Array) -> None:
             for j in range(4):
                 track.covariance[i, j] = s.covariance[i, j]
         sharp = not s.diverted and kalman.spread(view, s)[0] < p.report_spread * (s.box_ltrb[3] - s.box_ltrb[1])
-        guessed = sharp and s.evidence >= p.report_evidence and _in_frame(view, s.box_ltrb) > 0.5
+        guessed = sharp and s.evidence >= p.report_evidence and _in_frame(view, s.box_ltrb) > p.report_share
         track.located = s.id > 0 and (guessed or not track.hidden)

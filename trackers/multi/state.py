@@ -18,6 +18,7 @@ STATE = np.dtype(
         ("id", np.int64),
         ("mean", np.float64, (5,)),  # x, y, vx, vy, and the log of stature over an average adult's
         ("covariance", np.float64, (5, 5)),
+        ("agility", np.float64),  # the log of their acceleration over the usual
         ("aspect", np.float64),  # the box's width over its height
         ("box_ltrb", np.float64, (4,)),
         ("evidence", np.float64),  # log odds that a person is there
@@ -65,80 +66,86 @@ class Tuning:
     """One set of values for every site and detector, in metres, seconds and box heights."""
 
     # Motion
-    acceleration: float = 0.09  # spectral density, in m²/s³
+    acceleration: float = 0.059  # spectral density, in m²/s³
+    agility_gain: float = 1.0  # how fast someone who keeps surprising the filter is granted more
+    agility_memory_s: float = 4.0
+    most_agility: float = 10.0
     hidden_acceleration: float = 0.5  # as a share of that: stops and turns out of sight are left to the geodesics
-    wobble: float = 0.005  # of position, in m²/s: a box sways with the stride
-    velocity_memory_s: float = 30.0
-    start_speed_mps: float = 1.1
-    stature_drift: float = 0.0005  # variance of its log, per second
+    wobble: float = 0.0048  # of position, in m²/s: a box sways with the stride
+    velocity_memory_s: float = 28.0
+    start_speed_mps: float = 1.2
+    stature_drift: float = 0.0004  # variance of its log, per second
 
     # A box's errors, as multiples of the detector's jitter in height, which is measured as it runs
-    across_noise: float = 0.65
-    down_noise: float = 0.75
-    height_noise: float = 1.4
-    noise_floor: float = 0.011
-    weak_noise: float = 2.5  # what a score of 0 would add
-    tail: float = 4.5  # degrees of freedom of the errors' t distribution
-    aspect_memory_s: float = 0.3
+    across_noise: float = 0.57
+    down_noise: float = 0.49
+    height_noise: float = 1.6
+    noise_floor: float = 0.013
+    weak_noise: float = 2.6  # what a score of 0 would add
+    follow_noise: float = 1.0
+    tail: float = 4.4  # degrees of freedom of the errors' t distribution
+    aspect_memory_s: float = 0.36
+    aspect_prior: float = 0.3  # the pull towards a usual shape, since bags and bicycles widen a box
     aspect_spread: float = 0.25
-    box_pull: float = 0.15  # of the reported box towards its detection
+    box_pull: float = 0.046  # of the reported box towards its detection
 
     # Matching detections to tracks. Gains and costs are log likelihood ratios.
-    clutter: float = -0.2  # log density of detections that belong to no track
-    score_gain: float = 0.7
-    detection_rate: float = 0.88  # in plain view
-    covered_rate: float = 0.3
+    clutter: float = 0.096  # log density of detections that belong to no track
+    score_gain: float = 0.79
+    detection_rate: float = 0.86  # in plain view
+    covered_rate: float = 0.33
     miss_memory_s: float = 1.1
-    candidate_cost: float = 2.4
+    candidate_cost: float = 2.3
     cut_cost: float = 2.0  # of taking a short box for the top of a person
-    hidden_cost: float = 0.9  # per second missed
+    hidden_cost: float = 0.76  # per second missed
     direct_s: float = 1.5  # after this long, a person can only come back as a candidate
-    colour_weight: float = 3.0
+    colour_weight: float = 6.0
     colour_memory_s: float = 3.0
 
     # Matching candidates to hidden people
-    return_gain: float = 3.3
-    return_fade: float = 0.55  # per log second hidden
-    edge_gain: float = 3.0  # against it, where newcomers enter
-    shelter_gain: float = 1.9  # for it, since nobody comes from nowhere behind an occluder
-    velocity_weight: float = 0.9
-    overlap_s: float = 0.35  # the longest that both may have been seen at once
-    clear_gain: float = 2.4  # a match with less of a lead waits ...
-    doubt_s: float = 0.55  # ... until the candidate is this old
+    return_gain: float = 3.7
+    return_fade: float = 0.44  # per log second hidden
+    edge_gain: float = 2.6  # against it, where newcomers enter
+    shelter_gain: float = 1.5  # for it, since nobody comes from nowhere behind an occluder
+    velocity_weight: float = 1.1
+    overlap_s: float = 0.45  # the longest that both may have been seen at once
+    clear_gain: float = 2.2  # a match with less of a lead waits ...
+    doubt_s: float = 0.64  # ... until the candidate is this old
 
     # Birth and retirement. Evidence is log odds.
     start_score: float = 0.45
     neutral_score: float = 0.55
     independent_s: float = 0.2  # looks closer in time than this repeat each other's errors
-    confirm_evidence: float = 1.45
-    edge_evidence: float = 0.8
-    overlap_evidence: float = 2.1
-    size_evidence: float = 0.45
-    hit_evidence: float = 0.55
-    miss_evidence: float = 0.8
+    confirm_evidence: float = 1.7
+    edge_evidence: float = 0.68
+    overlap_evidence: float = 2.4
+    size_evidence: float = 0.54
+    hit_evidence: float = 0.41
+    miss_evidence: float = 0.67
     most_evidence: float = 6.0
-    least_evidence: float = -1.9
-    report_evidence: float = 1.0  # the least for a hidden person's position to be reported ...
-    report_spread: float = 0.22  # ... and its largest deviation, in box heights
-    hidden_s: float = 6.5  # how long someone is kept unseen,
+    least_evidence: float = -1.8
+    report_evidence: float = 0.71  # the least for a hidden person's position to be reported ...
+    report_spread: float = 0.2  # ... and its largest deviation, in box heights
+    report_share: float = 0.9  # ... and how much of them must be in the picture
+    hidden_s: float = 6.7  # how long someone is kept unseen,
     sheltered_s: float = 30.0  # ... behind an occluder or a vehicle,
-    outside_s: float = 0.5  # ... and once they have left
+    outside_s: float = 0.54  # ... and once they have left
 
     # Geodesics
     geodesics: float = 1.0  # 0 turns them off, to measure what they add
     walk_mps: float = 1.2
-    lead: float = 0.55  # where plausible motion is centred: 0 is stopping, and 1 is walking on
+    lead: float = 0.62  # where plausible motion is centred: 0 is stopping, and 1 is walking on
     plausible_variance: float = 1.3
-    direction_variance: float = 2.4
-    detector_belief: float = 0.7
-    moving_cover: float = 0.7  # few keep step with someone else's shadow for long
+    direction_variance: float = 2.7
+    detector_belief: float = 0.66
+    partial_cover: float = 0.72  # few stay behind another person, or a pole, for long
     feasible: float = 0.3
-    beam_s: float = 1.0  # paths that cost this much more than the best are dropped, which bounds the work
-    give_up_s: float = 2.8  # of cost
-    path_weight: float = 4.0  # log likelihood per second of cost
-    wander: float = 0.025  # the odds that a hidden person stops or turns,
-    gone: float = 0.4  # ... that they are no longer there at all,
-    gone_sheltered: float = 0.03  # ... and the same behind an occluder or a vehicle
+    beam_s: float = 1.1  # paths that cost this much more than the best are dropped, which bounds the work
+    give_up_s: float = 2.6  # of cost
+    path_weight: float = 4.4  # log likelihood per second of cost
+    wander: float = 0.021  # the odds that a hidden person stops or turns,
+    gone: float = 0.26  # ... that they are no longer there at all,
+    gone_sheltered: float = 0.037  # ... and the same behind an occluder or a vehicle
 
 
 # Numba is slow to take a lone record from Python, so entry points take an array of one of these.

@@ -38,13 +38,17 @@ class Tracker:
         return self._tracks()
 
     def update(self, detections: Detections, image: Array | None = None) -> Array:
-        """Take in that frame's detections, and their colours if there is a picture."""
+        """Take in that frame's detections."""
         context, states, live = self._context, self._states, self._live
+        if image is not None:
+            detections = appearance.with_colours(detections, image, self._scene.camera.image_size[0])
         self._looked_ltrb = _plain(detections.looked_ltrb)
         rows = association.measure(context, _plain(detections.boxes_ltrb), _plain(detections.scores), self._jitter[0])
         colours = appearance.NO_COLOURS
-        if image is not None and len(rows):
-            colours = appearance.describe(np.ascontiguousarray(image), self._scene.camera.image_size[0], rows)
+        if detections.colours is not None:
+            colours = np.asarray(detections.colours, np.float32)[rows[:, association.INDEX].astype(int)]
+        if len(detections.followed):
+            lifecycle.nudge(context, states, live, _plain(detections.followed), self._jitter[0])
         lifecycle.look(context, states, live, self._looked_ltrb, _plain(detections.vehicles_ltrb))
 
         gains = association.gains(context, states, live, rows, colours)
@@ -91,7 +95,8 @@ class Tracker:
         camera = Camera.fit([[30, 20], [70, 20], [90, 90], [10, 90]], [[0, 9], [5, 9], [5, 0], [0, 0]], (100, 100))
         tracker = cls(Scene(camera))
         tracker.predict(0.0)
-        return tracker.update(Detections(camera.person_boxes([[2, 4]]), np.ones(1)), np.zeros((100, 100, 3), np.uint8))
+        person = Detections(camera.person_boxes([[2, 4]]), np.ones(1), followed=np.zeros((1, 5)))
+        return tracker.update(appearance.with_colours(person, np.zeros((100, 100, 3), np.uint8), 100))
 
     def _return_gains(self, live: Array, rows: Array, colours: Array) -> tuple[Array, Array, Array]:
         return births.return_gains(self._context, self._states, live, rows, colours)

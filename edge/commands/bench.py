@@ -1,0 +1,23 @@
+"""`kerbwatch bench`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
+@click.option("--video", metavar="V", help="A recording, in place of camera.source.")
+@click.option("--frames", type=click.IntRange(1), default=300, show_default=True, metavar="N", help="How many to time.")
+def command(site_file: Path, video: str | None, frames: int) -> None:
+    """Print the time that each stage takes on this device.
+
+    Nothing is published or stored. Stop the service first if it holds the camera.
+    """
+    from edge.config import load_site
+
+    site = load_site(site_file)
+
+    from edge.bench import bench
+
+    click.echo(bench(site, video, frames))
