@@ -17,6 +17,7 @@ from edge.frame import Frame
 from edge.rules import Rules
 from edge.sight import Sight
 from trackers.arrays import TRACK, Array, Detections
+from trackers.multi.appearance import with_colours
 from trackers.multi.tracker import Tracker
 
 ASPECT_TOLERANCE = 0.01  # 854x480 is 16:9 too
@@ -71,7 +72,9 @@ class Pipeline:
         self._charge("track")
         detections = frame.detections or self._detect(frame, expected)
         self._charge("detect")
-        tracks = self.tracker.update(detections, frame.image)
+        if frame.image is not None:
+            detections = with_colours(detections, frame.image, self.site.calibration.image_size[0])
+        tracks = self.tracker.update(detections)
         self._charge("track")
         faults = self._judge(frame, detections, tracks).union(faults)
         self._charge("sight")
