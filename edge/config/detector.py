@@ -35,7 +35,7 @@ class DetectorConfig(Section):
             return model
         if "://" in model:
             raise ValueError("cannot be a URL: download the model and give its path")
-        if "." in model or "/" in model:
+        if "." in model.rstrip(".") or "/" in model:
             return beside_site_file(model, info)
         close = difflib.get_close_matches(model.lower(), MODEL_NAMES, 1)
         hint = f"; did you mean '{close[0]}'?" if close else ""

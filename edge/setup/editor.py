@@ -1,5 +1,6 @@
 """One site file under the page's edits. Nothing is written before `save`."""
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -27,7 +28,7 @@ class Editor:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._base = self._on_disk()[1]  # what the page's draft started from
-        self.draft = {"site": "my-site"} | {key: value for key, value in self._base.items() if key != "camera"}
+        self.draft: Plain = {"site": "my-site"} | {key: value for key, value in self._base.items() if key != "camera"}
         self._camera: Plain = self._base["camera"]  # apart from the draft, since it holds secrets
         self.site: Site | None = None
         self.review: Plain = {}
@@ -93,7 +94,9 @@ class Editor:
                     shutil.copymode(target, previous)  # before it holds anything: there may be a password
                     write_atomically(previous, target.read_bytes())
                 elif self._holds_secret():
-                    target.touch(0o640)  # the written file takes this mode
+                    target.touch(0o640)  # the written file takes this mode and group
+                    with contextlib.suppress(PermissionError):  # in /etc/kerbwatch, that is the service's
+                        os.chown(target, -1, target.parent.stat().st_gid)
                 write_atomically(target, content)
         except OSError as error:
             raise InputError(f"cannot write {target}: {error.strerror}. Nothing was changed.") from None

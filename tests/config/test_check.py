@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -68,10 +69,12 @@ def test_a_kerb_behind_an_occluder_is_a_warning(file):
 
 
 def test_people_too_small_at_a_kerb_are_a_warning(file):
-    far = "[[0, 0], [4, 0], [24, 42], [20, 42]]\n    kerbs: [[[0, 0], [4, 0]], [[20, 42], [24, 42]]]"
-    output = check(
-        file.write("[[0, 0], [4, 0], [4, 7], [0, 7]]\n    kerbs: [[[0, 0], [4, 0]], [[0, 7], [4, 7]]]", far)
-    ).output
+    site = file.load().model_dump(mode="json", include={"site", "calibration", "crossings"}, exclude_none=True)
+    site["calibration"]["image_size"] = [320, 180]
+    for point in site["calibration"]["points"]:
+        point["pixel"] = [value / 4 for value in point["pixel"]]
+    file.path.write_text(json.dumps(site))
+    output = check(file.path).output
     assert "kerbs[1]: people at this kerb are" in output and "too small" in output and "with 1 warning" in output
 
 

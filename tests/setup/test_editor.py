@@ -77,7 +77,9 @@ def test_a_name_is_saved_as_text(path, name):
     assert [(zone.name, zone.linger) for zone in load_site(path).zones] == [(name, True)]
 
 
-@pytest.mark.parametrize(("old", "new"), [("# A Rasp", "\ufeff---\n# A Rasp"), (": ", ":\t"), (", ", ",\t"), ("\n", "\t\n")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("# A Rasp", "\ufeff---\n# A Rasp"), (": ", ":\t"), (", ", ",\t"), ("\n", "\t\n")]
+)
 def test_files_as_people_type_them_can_be_edited(path, old, new):
     path.write_bytes(EXAMPLE.replace(old, new).encode())
     saved(path, lambda draft: draft["zones"].append(ZONE))

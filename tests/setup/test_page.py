@@ -60,7 +60,7 @@ def test_from_no_file_to_a_call(page, tmp_path):
             hands.type("MQTT broker", "127.0.0.1")
             hands.type("Port", broker.port)
             hands.press("Save the site file")
-            hands.see("systemctl reload-or-restart kerbwatch")
+            hands.see("systemctl restart kerbwatch")
             assert hands.complaints == [] and page.locator("img").count() == 1
             page.close()
         site = load_site(site_file)
@@ -102,7 +102,7 @@ def test_mending_a_site_on_a_phone(page, tmp_path):
     [crossing] = load_site(site_file).crossings
     assert crossing.polygon[1] == crossing.kerbs[0][1] == pytest.approx((5, 0), abs=0.2)
     changed = set(site_file.read_text().splitlines()) - set(SITE_FILE.read_text().splitlines())
-    assert sorted(line.split(":")[0].strip() for line in changed) == ["kerbs", "polygon"]
+    assert sorted(line.split(":")[0].strip() for line in changed) == ["kerbs", "polygon", "source"]
     assert (tmp_path / "site.yaml.previous").read_text() == before
 
 

@@ -8,7 +8,8 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
+from scipy.spatial.distance import pdist
 
 from trackers.arrays import Array
 from trackers.ground.camera import Camera
@@ -22,13 +23,14 @@ LEAST_PACE = 0.15  # box heights a second: anything slower is someone standing, 
 LEAST_STRIDES, MOST_STRIDES = 30, 2000
 HEIGHT_SPREAD, PACE_SPREAD, FOCAL_SPREAD, ROLL_SPREAD = 0.1, 0.1, 0.7, 0.1  # as logarithms, and radians
 DAWDLE_SPREAD = 0.4  # turning, stopping and chatting only ever slow people down
-MOST_DOUBT = 0.16
+MOST_DOUBT = 0.13
+LEAST_SPREAD = 0.1  # of the feet, as a share of the picture each way
 
 
 @dataclass(frozen=True)
 class Estimate:
     camera: Camera  # over the origin, looking along y, with x to the right
-    doubt: float  # the relative standard error of the focal length, and so of distances away from the camera
+    doubt: float  # the relative standard error of the least certain distance between marks
     marks_px: Array  # spread over the ground on which people walked
 
 
@@ -76,16 +78,21 @@ class Walkers:
         starts = [[0.0, tilt, 0.0, np.log(5.0), np.log(1.3)] for tilt in (0.3, 0.8)]
         fits = [least_squares(_misfit, x, loss="cauchy", f_scale=2, args=(strides, self.image_size)) for x in starts]
         best = min(fits, key=lambda fit: fit.cost)
-        doubt = float(np.sqrt(np.linalg.pinv(best.jac.T @ best.jac)[0, 0]))
         camera, feet = _camera(best.x, self.image_size), _feet(strides).reshape(-1, 2)
         (left, top), (right, bottom) = np.percentile(feet, [2, 98], axis=0)
         marks = np.dstack(np.meshgrid(np.linspace(left, right, 3), np.linspace(top, bottom, 3))).reshape(-1, 2).round()
         spread = min((right - left) / self.image_size[0], (bottom - top) / self.image_size[1])
-        if doubt > MOST_DOUBT or spread < 0.1:
-            raise ValueError("people need to walk both across the view and towards the camera, near and far")
         if np.median(np.abs(best.fun)) > 1.5 or np.isnan(camera.to_ground(marks)).any():
             raise ValueError("these people do not seem to walk on one flat ground")
+        doubt = _doubt(best.x, best.jac, marks, self.image_size) if spread > LEAST_SPREAD else np.inf
+        if not doubt <= MOST_DOUBT:
+            raise ValueError("more people need to walk both across the view and towards the camera, near and far")
         return Estimate(camera, doubt, marks)
+
+
+def _doubt(unknowns: Array, jacobian: Array, marks_px: Array, image_size: tuple[int, int]) -> float:
+    slopes = approx_fprime(unknowns, lambda x: np.log(pdist(_camera(x, image_size).to_ground(marks_px))), 1e-6)
+    return float(np.sqrt(((slopes @ np.linalg.pinv(jacobian.T @ jacobian)) * slopes).sum(1).max()))
 
 
 def _feet(rows: Array) -> Array:

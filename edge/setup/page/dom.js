@@ -59,11 +59,11 @@ export function input(label, value, set, properties = {}) {
 }
 
 // Takes a decimal comma too, which is all that some phones' keypads offer. Gives null for anything but a number.
-export function numberInput(label, value, set) {
+export function numberInput(label, value, set, properties) {
   return input(label, value, (text) => {
     const number = Number(text.replace(",", ".").replace("−", "-"));
     set(text.trim() && Number.isFinite(number) ? number : null);
-  });
+  }, properties);
 }
 
 export const field = (label, ...rest) => h("label", {}, label, input(label, ...rest));

@@ -4,7 +4,7 @@ export const COLOURS = {
   area: "#dfe6ec", crossings: "#ffffff", kerb: "#ffe14d", zones: "#5ab8ff", lines: "#ff7ac8", occluders: "#aa78fa",
   ignore: "#ff9466", person: "#4de3ff", hidden: "#ffb428", call: "#3ddc84", fault: "#ff5a4d", free: "#2dbe96",
 };
-const DARK = "#0b1015";
+export const DARK = "#0b1015";
 
 export function path(view, points, colour, { width = 2, fill = 0, dash = [], alpha = 1 } = {}) {
   const { context } = view;
@@ -39,9 +39,9 @@ export function label(view, point, text, colour, lift = 8) {
   const [[x, y], width] = [view.toScreen(point), context.measureText(text).width + 8];
   if (x < -width || x > view.size[0] + width) return;
   const [left, top] = [Math.max(0, Math.min(view.size[0] - width, x - width / 2)), y - lift - 16];
-  context.fillStyle = `${DARK}cc`;
+  context.fillStyle = `${colour}e0`;
   context.fillRect(left, top, width, 16);
-  context.fillStyle = colour;
+  context.fillStyle = DARK;
   context.fillText(text, left + 4, top + 12);
 }
 

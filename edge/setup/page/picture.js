@@ -1,7 +1,7 @@
 // The camera's picture, and what is drawn over it. Its units are the site file's pixels.
 
 import { PERSON_M, bounds, distance } from "./camera.js";
-import { COLOURS, closed, corners, figure, label, path } from "./pen.js";
+import { COLOURS, DARK, closed, corners, figure, label, path } from "./pen.js";
 import { drawShapes } from "./shapes.js";
 import { imageSize, measured, store } from "./store.js";
 
@@ -37,7 +37,9 @@ export function gridLines() {
 
 function drawGrid(view, camera) {
   for (const { ends, major } of gridLines()) {
-    path(view, camera.trace(ends, 0, 40), COLOURS.person, { width: 1, alpha: major ? 0.8 : 0.4 });
+    const line = camera.trace(ends, 0, 40);
+    path(view, line, DARK, { width: 2.5, alpha: 0.2 }); // so that it shows on pale paving too
+    path(view, line, COLOURS.person, { width: 1, alpha: major ? 1 : 0.55 });
   }
 }
 
@@ -66,8 +68,14 @@ export function drawPeople(view) {
   }
 }
 
+// Whoever has placed a call keeps it until they cross or leave, whatever the model thinks meanwhile.
+export function calls({ id }) {
+  return store.live.watch.events.find((event) => event.track === id && event.crossing)?.type === "intent";
+}
+
 export function describe(person) {
   const chance = Math.max(0, ...store.live.watch.intents.filter((each) => each.track === person.id).map((each) => each.probability));
-  const colour = COLOURS[person.hidden ? "hidden" : chance >= 0.5 ? "call" : "person"];
-  return { colour, text: `${person.id}${person.hidden ? " hidden" : chance >= 0.05 ? ` · ${Math.round(100 * chance)}%` : ""}` };
+  const colour = COLOURS[person.hidden ? "hidden" : calls(person) ? "call" : "person"];
+  const remark = person.hidden ? "hidden" : calls(person) ? "calls" : chance >= 0.05 && `${Math.round(100 * chance)}%`;
+  return { colour, chance, text: remark ? `${person.id} · ${remark}` : String(person.id) };
 }

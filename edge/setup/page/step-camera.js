@@ -45,7 +45,7 @@ export const cameraStep = {
         field("Password", typed.password, type("password"), { type: "password", autocomplete: "new-password" })),
       row(
         choice("Rotation", String(camera.rotation), ROTATIONS, (rotation) => post("camera", { rotation })),
-        numberField("Frames a second", "fps" in typed ? typed.fps : camera.fps, type("fps"))),
+        numberField("Frames a second", "fps" in typed ? typed.fps : camera.fps, type("fps"), { placeholder: "automatic" })),
       row(button("Connect", () => connect(), { disabled: !typed.source && !camera.shown })),
       h("div", {}, problem ? note("bad", problem) : size && note("good", `${camera.stand_in ?? camera.shown}: ${size.join(" × ")} pixels`)),
       h("div", {}, problem && ON_THIS_UNIT.test(camera.stand_in ?? camera.shown) && held()),

@@ -79,7 +79,6 @@ function details(shape) {
 export const drawStep = {
   name: "Draw",
   ruler: true,
-  top: true,
   enter: () => ([sketch, chosen] = [null, null]),
   hint: () => sketch && (sketch.wantsFoot ? "Click where it stands on the ground" : enough() ? "Click on, or press Finish" : "Click its corners"),
   canUndo: () => sketch?.points.length > 0,

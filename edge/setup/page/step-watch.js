@@ -1,7 +1,7 @@
 import { h, note, primary, soft, swatch } from "./dom.js";
 import { findings } from "./findings.js";
 import { COLOURS } from "./pen.js";
-import { drawPeople } from "./picture.js";
+import { calls, describe, drawPeople } from "./picture.js";
 import { post, send, store } from "./store.js";
 
 const REASONS = { intent: "CALL: someone is coming", waiting: "CALL: someone waits", fault: "CALL: cannot see" };
@@ -10,7 +10,7 @@ const STORY = {
   zone_entered: "enters", zone_left: "leaves", zone_dwell: "stays in", line_crossed: "crosses",
 };
 const LEGEND = [
-  [COLOURS.person, "Tracked"], [COLOURS.call, "Likely to cross"], [COLOURS.free, "Seen to be free"],
+  [COLOURS.person, "Tracked"], [COLOURS.call, "Has called"], [COLOURS.free, "Seen to be free"],
   [COLOURS.occluders, "Occluder's shadow"], [COLOURS.hidden, "Hidden: may be here"], ["#232d37", "Not looked at lately"],
 ];
 
@@ -31,21 +31,22 @@ function place([topic, state]) {
   }
   const tone = state.call ? (state.reason === "fault" ? ".bad" : ".good") : "";
   return h(`div.card${tone}`, {},
-    h("p.call", {}, h("span", {}, name), h("b", {}, state.call ? (REASONS[state.reason] ?? "CALL") : "No call")),
+    h("p.call", {}, h("span", {}, name), h("b", {}, state.call ? (REASONS[state.reason] ?? "CALL") : state.waiting ? "Served: walk phase" : "No call")),
     soft(`${state.waiting ?? "?"} waiting, ${state.on_crossing ?? "?"} on the crossing`));
 }
 
-function report({ states, faults, intents, events }) {
-  const likely = intents.filter((each) => each.probability >= 0.05).sort((a, b) => b.probability - a.probability).slice(0, 4);
+function report({ states, faults, people, events }) {
+  const likely = people.map((person) => ({ id: person.id, called: calls(person), ...describe(person) })).filter((each) => each.called || each.chance >= 0.05);
+  const chance = ({ id, called, chance }) =>
+    h("li", {}, `Person ${id}`, h("progress", { value: called ? 1 : chance }), called ? "has called" : `${Math.round(100 * chance)}%`);
+  const event = (each) => h("li", {}, h("time", {}, clock(each.t)), told(each));
   return [
-    Object.entries(states).map(place),
-    faults.length > 0 && note("bad", `Fault: ${words(faults.join(", "))}`),
-    h("div.legend", {}, LEGEND.map(([colour, text]) => h("span", {}, swatch(colour), text))),
-    h("h3", {}, "Who means to cross"),
-    h("ul.lines", {}, likely.length ? likely.map(({ track, crossing, probability }) =>
-      h("li", {}, `Person ${track} at ${crossing}`, h("progress", { value: probability }), `${Math.round(100 * probability)}%`)) : h("li.soft", {}, "Nobody")),
-    h("h3", {}, "Events"),
-    h("ul.lines", { id: "events" }, events.length ? events.map((event) => h("li", {}, h("time", {}, clock(event.t)), told(event))) : h("li.soft", {}, "None yet")),
+    h("section", {},
+      faults.length > 0 && note("bad", `Fault: ${words(faults.join(", "))}`),
+      Object.entries(states).map(place),
+      h("div.legend", {}, LEGEND.map(([colour, text]) => h("span", {}, swatch(colour), text)))),
+    h("section", {}, h("h3", {}, "Who means to cross"), h("ul.lines", {}, likely.length ? likely.map(chance) : h("li.soft", {}, "Nobody"))),
+    h("section", {}, h("h3", {}, "Events"), h("ul.lines", { id: "events" }, events.length ? events.map(event) : h("li.soft", {}, "None yet"))),
   ];
 }
 
@@ -57,12 +58,13 @@ export const watchStep = {
   overlay: (view) => store.camera && drawPeople(view),
 
   panel(next) {
-    const { watch, job_problem } = store.live;
-    const editing = Boolean(store.server.file);
-    if (store.server.review.errors.length) return [h("h2", {}, "Watch it work"), soft("First mend this:"), findings()];
+    const { watch, problem, job_problem } = store.live;
+    const { file, camera, review } = store.server;
+    if (review.errors.length) return h("section", {}, h("h2", {}, "First mend this"), findings());
+    const trouble = job_problem ?? problem ?? (file && !camera.shown && "Choose a camera first.");
     return [
-      editing && [h("h2", {}, "Watch it work"), soft("A trial: nothing goes to the signal. Walk up to each kerb, and past it."), primary("Next: save", next)],
-      job_problem ? note("bad", job_problem) : watch ? report(watch) : note("warn", "Starting. The first time, compiling the kernels takes a while."),
+      watch ? report(watch) : h("section", {}, trouble ? note("bad", trouble) : note("warn", "Starting. The first time, compiling the kernels takes a while.")),
+      file && h("section", {}, soft("This is a trial: nothing goes to the signal. Walk up to each kerb, and past it."), primary("Next: save", next)),
     ];
   },
 };

@@ -82,4 +82,9 @@ export const undo = () => travel(history.past, history.future);
 export const redo = () => travel(history.future, history.past);
 export const canUndo = () => history.past.length > 0;
 export const canRedo = () => history.future.length > 0;
-export const imageSize = () => store.draft.calibration.image_size ?? store.live.size ?? [1280, 720];
+
+// Once there are points, pixels are those of the picture that they were read from.
+export function imageSize() {
+  const { points, image_size } = store.draft.calibration;
+  return (points.length ? image_size : null) ?? store.live.size ?? image_size ?? [1280, 720];
+}

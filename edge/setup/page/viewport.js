@@ -99,8 +99,11 @@ export class Viewport {
       this.frame = null;
       this.measure();
       if (!this.size[0]) return;
-      [this.canvas.width, this.canvas.height] = this.size.map((side) => Math.round(side * devicePixelRatio));
-      this.context.scale(devicePixelRatio, devicePixelRatio);
+      const { canvas, context } = this;
+      const [width, height] = this.size.map((side) => Math.round(side * devicePixelRatio));
+      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+      context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+      context.clearRect(0, 0, ...this.size);
       this.client.draw(this);
     });
   }
