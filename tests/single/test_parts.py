@@ -112,11 +112,11 @@ def test_median(values):
 def test_the_flock_doubts_a_lone_point_and_one_that_keeps_failing():
     shifts = np.zeros((flock.GRID**2, 2))
     shifts[[flock.GRID - 1, flock.GRID]] = 5  # next in the list, but at opposite ends of their rows
-    assert np.flatnonzero(~flock.agrees_with_neighbour(shifts)).tolist() == [flock.GRID - 1, flock.GRID]
-    markov = flock.Markov(3)
+    assert np.flatnonzero(flock.agrees_with_neighbour(0 * shifts, shifts) == 0).tolist() == [flock.GRID - 1, flock.GRID]
+    leads, states = np.zeros((3, 2)), np.ones(3, int)
     for n in range(7):
-        markov.learn(np.array([True, False, n % 2 == 1]))
-    assert markov.expects_inlier().tolist() == [True, False, True]
+        flock.learn_markov(np.array([0.0, 9, 0 if n % 2 else 9]), leads, states)
+    assert (leads[range(3), states] >= 0).tolist() == [True, False, True]
 
 
 def test_haar_features_are_means_and_differences_of_means():

@@ -39,7 +39,7 @@ class Dat(Tracker):
         for model in (self._surroundings, self._distractors):
             model.learn(on_object, _count(bins) - on_object, 1.0)
         self._confidence = Confidence(LEAST_SCORE)
-        self._extent = self._method and self._method(self._surroundings.likelihood(bins))
+        self._extent = self._method(self._surroundings.likelihood(bins)) if self._method else None
 
     def _step(self, frame: Array) -> bool:
         window = self._bins(frame, SEARCH)

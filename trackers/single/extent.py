@@ -43,7 +43,8 @@ class Components(Extent):
         count, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
         inside = np.bincount(middle(labels, len(mask) // 2, len(mask) // 2).ravel(), minlength=count)
         kept = inside > stats[:, cv2.CC_STAT_AREA] / 2
-        return np.array(cv2.boundingRect(mask * kept[labels])[2:])
+        _, _, width, height = cv2.boundingRect(mask * np.take(kept, labels.astype(int)))
+        return np.array([width, height])
 
     def _segment(self, likelihood: Array) -> Array:
         return cv2.blur(likelihood, (3, 3)) > 0.5

@@ -1,7 +1,5 @@
 """Vojir and Matas's flock of trackers: a grid of Lucas-Kanade points, less those that four predictors doubt."""
 
-import math
-
 import numpy as np
 
 from trackers.arrays import Array
@@ -23,59 +21,77 @@ _PLACES = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, GRID)] * 2), -1).reshape
 
 class Flock(Tracker):
     def _start(self, frame: Array) -> None:
-        self._window, self._markov = Window(frame, self.centre, self.size), Markov(len(_PLACES))
+        self._window = Window(frame, self.centre, self.size)
+        self._leads, self._states = np.zeros((len(_PLACES), 2)), np.ones(len(_PLACES), int)
 
     def _step(self, frame: Array) -> bool:
-        self._window.look(frame)
-        found = self._fly(self._window)
-        self._window.keep_up(frame, self.centre, self.size)
-        return found
-
-    def _fly(self, window: Window) -> bool:
-        start = window.from_frame(self.centre + _PLACES * self.size)
+        window = self._window
+        window.look(frame)
+        middle, start = window.from_frame(self.centre), window.from_frame(self.centre + _PLACES * self.size)
         end, likeness = follow(window.before, window.now, start)
-        good = likeness >= max(median(likeness), LEAST_LIKENESS)
-        if np.count_nonzero(good) < LEAST_POINTS:
-            return False
-        for passes in (agrees_with_neighbour(end - start), self._markov.expects_inlier()):
-            if np.count_nonzero(good & passes) >= 2 * LEAST_POINTS:  # no one predictor may empty the flock
-                good &= passes
+        starts, ends = _trusted(start, end, likeness, self._leads, self._states)
         # Forward-backward comes last, since it alone costs a second pass.
-        starts, ends = start[good], end[good]
-        errors = distances(follow(window.now, window.before, ends)[0], starts)
-        if (typical := median(errors)) > MOST_RETURN_PX:
-            return False
-        good = errors <= max(typical, NEIGHBOUR_PX)
-        middle = window.from_frame(self.centre)
-        centre, scale = motion(starts[good], ends[good], middle)
-        self._markov.learn(distances(end, centre + scale * (start - middle)) < INLIER_PX)
-        self.centre = window.to_frame(centre)
-        self._rescale(scale)
-        return True
+        starts, ends = _returning(starts, ends, follow(window.now, window.before, ends)[0])
+        if len(starts):
+            centre, scale = motion(starts, ends, middle)
+            learn_markov(distances(end, centre + scale * (start - middle)), self._leads, self._states)
+            self.centre = window.to_frame(centre)
+            self._rescale(scale)
+        window.keep_up(frame, self.centre, self.size)
+        return len(starts) > 0
 
 
 @kernel
-def agrees_with_neighbour(shifts: Array) -> Array:
-    agrees = np.zeros(len(shifts), np.bool_)
-    for a in range(len(shifts)):
-        for b, exists in ((a + 1, (a + 1) % GRID > 0), (a + GRID, a + GRID < len(shifts))):
-            if exists and math.hypot(shifts[a, 0] - shifts[b, 0], shifts[a, 1] - shifts[b, 1]) < NEIGHBOUR_PX:
-                agrees[a] = agrees[b] = True
+def _trusted(start: Array, end: Array, likeness: Array, leads: Array, states: Array) -> tuple[Array, Array]:
+    """The better half by correlation, less those that the neighbourhood or the Markov model doubts."""
+    least, agrees = max(median(likeness), LEAST_LIKENESS), agrees_with_neighbour(start, end)
+    passed = np.zeros(len(start))  # how many predictors in a row
+    for p in range(len(start)):
+        passed[p] = (likeness[p] >= least) * (1 + agrees[p] * (1 + (leads[p, states[p]] >= 0)))
+    for needed in range(3, 0, -1):  # the later predictors may not empty the flock
+        starts, ends = _chosen(start, end, passed, needed, 3.0)
+        if len(starts) >= 2 * LEAST_POINTS:
+            break
+    return starts, ends
+
+
+@kernel
+def _returning(start: Array, end: Array, back: Array) -> tuple[Array, Array]:
+    """Those that lead back to where they started: none, if the flock is lost."""
+    errors = distances(start, back)
+    typical = median(errors)
+    lost = len(start) < LEAST_POINTS or typical > MOST_RETURN_PX
+    return _chosen(start, end, errors, 0, -1.0 if lost else max(typical, NEIGHBOUR_PX))
+
+
+@kernel
+def _chosen(start: Array, end: Array, values: Array, least: float, most: float) -> tuple[Array, Array]:
+    starts, ends, count = np.empty(start.shape), np.empty(end.shape), 0
+    for p in range(len(values)):
+        for axis in range(2):
+            starts[count, axis], ends[count, axis] = start[p, axis], end[p, axis]
+        count += least <= values[p] <= most
+    return starts[:count], ends[:count]
+
+
+@kernel
+def agrees_with_neighbour(start: Array, end: Array) -> Array:
+    agrees = np.zeros(len(start))
+    for a in range(len(start)):
+        for b, exists in ((a + 1, (a + 1) % GRID > 0), (a + GRID, a + GRID < len(start))):
+            if exists:
+                dx = end[a, 0] - start[a, 0] - end[b, 0] + start[b, 0]
+                dy = end[a, 1] - start[a, 1] - end[b, 1] + start[b, 1]
+                if dx * dx + dy * dy < NEIGHBOUR_PX**2:
+                    agrees[a] = agrees[b] = 1
     return agrees
 
 
-class Markov:
-    """Each point as a chain of two states, inlier and outlier, with its own slowly forgotten transition counts."""
-
-    def __init__(self, count: int) -> None:
-        self._lead = np.zeros(2 * count)  # from each point's each state: moves to inlier, less moves to outlier
-        self._outlier = np.arange(0, 2 * count, 2)
-        self._state = self._outlier + 1
-
-    def expects_inlier(self) -> Array:
-        return self._lead[self._state] >= 0
-
-    def learn(self, inliers: Array) -> None:
-        self._lead *= MEMORY
-        self._lead[self._state] += inliers - 0.5
-        self._state = self._outlier + inliers
+@kernel
+def learn_markov(errors: Array, leads: Array, states: Array) -> None:
+    """Each point is a chain of two states, outlier and inlier. A lead is moves to inlier, less moves to outlier."""
+    for p in range(len(errors)):
+        inlier = int(errors[p] < INLIER_PX)
+        leads[p, 0], leads[p, 1] = MEMORY * leads[p, 0], MEMORY * leads[p, 1]
+        leads[p, states[p]] += 2 * inlier - 1
+        states[p] = inlier

@@ -26,6 +26,8 @@ Pyramid = tuple[Array, ...]
 class Window:
     """A place in the frame, as it looked one frame `before` and looks `now`. Points are in its own pixels."""
 
+    now: Pyramid
+
     def __init__(self, frame: Array, centre: Array, size: Array) -> None:
         self._place(frame, centre, size)
 
@@ -51,19 +53,23 @@ class Window:
         self.now = self._pyramid(frame)
 
     def _pyramid(self, frame: Array) -> Pyramid:
-        levels = [sample(frame, self._centre, self._extent, self._shape, grey=True, smooth=False).astype(np.float32)]
+        patch = sample(frame, self._centre, self._extent, self._shape, grey=True, smooth=False)
+        levels: list[Array] = [patch.astype(np.float32)]
         while len(levels) < LEVELS:
             levels.append(cv2.pyrDown(levels[-1]))
         return tuple(levels)
 
 
+@kernel
 def follow(before: Pyramid, after: Pyramid, points: Array) -> tuple[Array, Array]:
     """Where the points went, and how well each one's patches correlate: -1 for a point that could not be followed."""
     shifts, likeness = np.zeros((len(points), 2)), np.empty(len(points))
     for level in range(LEVELS - 1, -1, -1):
         least_step_px = LEAST_COARSE_STEP_PX if level else LEAST_STEP_PX
         _refine(before[level], after[level], points, 0.5**level, least_step_px, shifts, likeness)
-    return points + shifts, likeness
+    for p in range(len(points)):
+        shifts[p, 0], shifts[p, 1] = points[p, 0] + shifts[p, 0], points[p, 1] + shifts[p, 1]
+    return shifts, likeness
 
 
 @kernel

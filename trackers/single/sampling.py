@@ -1,6 +1,7 @@
 """Patches of a set size. Trackers see frames only through them, so cost follows neither frame nor object."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -44,7 +45,7 @@ def padded(size: Array, margin: float) -> Array:
 
 def peak(scores: Array) -> tuple[Array, float]:
     """The highest score, and how far it is from element `shape // 2`: last axis first, to a fraction of a step."""
-    index = [int(i) for i in np.unravel_index(scores.argmax(), scores.shape)]
+    index: list[Any] = [int(i) for i in np.unravel_index(scores.argmax(), scores.shape)]
     top, offset = float(scores[tuple(index)]), []
     for axis, (i, length) in enumerate(zip(index, scores.shape)):
         line = scores[(*index[:axis], slice(None), *index[axis + 1 :])]
