@@ -198,6 +198,7 @@ class SimulatedDay(rig.Hardware):
     def _install(self):
         from edge.daemon import feed
         from edge.frame import Frame
+        from edge.sinks.mqtt import publisher
         from edge.sources import Source
 
         hardware, real = self, time.monotonic
@@ -215,8 +216,6 @@ class SimulatedDay(rig.Hardware):
                 wait_s = max(self._start_s + t_s - time.monotonic(), 0)
                 if t_s < hardware._goal_s:
                     hardware._skipped_s += wait_s
-                    if self._number % DAY_FPS == 0:
-                        time.sleep(0.0002)  # the connections' threads need their turn
                 else:
                     if hardware._goal_s:
                         hardware._goal_s = 0.0
@@ -228,6 +227,7 @@ class SimulatedDay(rig.Hardware):
 
         time.monotonic = lambda: real() + self._skipped_s
         feed.open_source = Street
+        publisher.UNACKNOWLEDGED_S = math.inf  # the broker answers in real time, and so does the keepalive
 
 
 class People:

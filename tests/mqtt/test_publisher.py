@@ -1,10 +1,13 @@
 import contextlib
+import gc
 import signal
 import socket
 import time
 
+import psutil
 import pytest
 
+from edge.config.mqtt import MqttConfig
 from edge.errors import InputError
 from edge.sinks.mqtt import crossing, inbox, link, outbox, publisher
 from tests.mqtt.unit import IDLE, LINE, SOUTH, ZONE, numbered
@@ -203,3 +206,21 @@ def test_only_a_fresh_and_plain_phase_counts(broker, start, monkeypatch):
     broker.publish(topic, "walk")
     unit.until(lambda: unit.publisher.phases()["north"] == "walk")
     assert unit.publisher._inbox.phases(time.monotonic() + inbox.PHASE_LIFE_S)["north"] is None
+
+
+def test_connections_that_have_ended_leave_no_sockets_for_the_collector(broker):
+    connection, process = (
+        link.Link(MqttConfig(host="127.0.0.1", port=broker.port), "leak", "will", str),
+        psutil.Process(),
+    )
+    handles = []
+    gc.disable()
+    try:
+        for _ in range(4):
+            wait_until(lambda: connection.poll(time.monotonic()))
+            handles.append(process.num_fds())
+            connection.reconnect()
+    finally:
+        gc.enable()
+        connection.close("")
+    assert handles[-1] <= handles[1]

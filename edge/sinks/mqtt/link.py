@@ -128,12 +128,13 @@ class Link:
         """Connect, and serve the connection for as long as it lasts. Returns why it ended."""
         refusals: list[ReasonCode] = []
 
-        def on_connect(_client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+        def on_connect(connected: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
             if reason.is_failure:
                 refusals.append(reason)
             else:
                 self._connects_s.append(time.monotonic())
-                self._accepted, self.trouble = client, ""
+                # Not `client`: in a cycle, it would keep its sockets until a full collection, which can be days off.
+                self._accepted, self.trouble = connected, ""
 
         client.on_connect = on_connect
         client.on_message = lambda _client, _data, message: self._hear(message) if self._hear else None
