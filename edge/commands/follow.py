@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ def command(video: str, box: str, spec: str, boxes: Path | None, render: Path | 
     from edge.sources import frames, open_source
 
     Outputs(tracks=boxes, render=render).refuse_overlap([video])
-    with ExitStack() as stack:
+    with _writing(boxes or "the boxes"), ExitStack() as stack:
         source = stack.enter_context(open_source(video, FOLDER_FPS if os.path.isdir(video) else None))
         rows = _follow(TimedTracker(spec), frames(source), first_box)
         # Both are opened late, so that a run which fails at its first frame leaves earlier results alone.
@@ -57,13 +57,19 @@ def command(video: str, box: str, spec: str, boxes: Path | None, render: Path | 
                     writer = open_video(render, source.fps, (image.shape[1], image.shape[0]))
                     stack.callback(writer.release)
                 writer.write(_annotated(image, place, spec if found else "lost", found))
-            try:
-                print(number, *(f"{value:.1f}" for value in place), int(found), sep=",", file=text, flush=True)
-            except BrokenPipeError:
-                raise
-            except (OSError, click.FileError) as error:
-                reason = error.message if isinstance(error, click.FileError) else error.strerror
-                raise InputError(f"cannot write {boxes or 'the boxes'}: {reason}") from None
+            print(number, *(f"{value:.1f}" for value in place), int(found), sep=",", file=text, flush=True)
+
+
+@contextmanager
+def _writing(name: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # click ends quietly when the reader has had enough
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {name}: {error.strerror}") from None
+    except click.FileError as error:
+        raise InputError(f"cannot write {name}: {error.message}") from None
 
 
 def _parse_box(text: str) -> "Box":

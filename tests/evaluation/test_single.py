@@ -146,6 +146,7 @@ def test_follow_writes_a_box_for_each_frame_and_a_video(dataset):
         (["--box", "500,2,3,4"], "outside the picture, which is 120 by 90"),
         (["--tracker", "best"], "choose from dat"),
         (["--tracker", "dat:size=sum"], "it takes distractors, scale, space"),
+        (["--boxes", "/dev/full"], "No space left"),
         (["--render", "out.gif"], "must end in one of"),
     ],
 )
