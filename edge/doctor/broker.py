@@ -18,18 +18,21 @@ from edge.sinks.mqtt.link import GOODBYE_S, Link
 CONNECT_S = 15.0  # beyond paho's own timeouts
 ECHO_S = 5.0
 HEALTH_S = 2.5  # a daemon sends it every second
+LATE_HEALTH_S = 15.0  # from one that the broker has as online; any later, and its watchdog would end it
 
 
 def connection(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
     """Connects as the daemon does, but under another id, and with a topic and will of its own. Fills in `health`."""
     config, prefix, token = site.mqtt, f"kerbwatch/{site.site}/", secrets.token_hex(7)
-    name, topic, echoed = f"{config.host}:{config.port}", prefix + "doctor", threading.Event()
+    name, topic = f"{config.host}:{config.port}", prefix + "doctor"
+    echoed, online = threading.Event(), threading.Event()
 
     def hear(message: MQTTMessage) -> None:
-        if message.topic == topic:
-            if message.payload == token.encode():
-                echoed.set()
-        elif not message.retain:  # which may be from a daemon that is long dead
+        if message.payload == token.encode():
+            echoed.set()
+        elif message.payload == b"online":
+            online.set()
+        elif message.topic == prefix + "health" and not message.retain:  # or its sender may be long dead
             with contextlib.suppress(ValueError, TypeError):
                 health.update(json.loads(message.payload))
 
@@ -41,11 +44,11 @@ def connection(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
             trouble = link.trouble or "does not answer"
             yield Finding(Verdict.FAIL, f"{name} {trouble}{_remedy(trouble)}")
             return
-        link.subscribe([topic, prefix + "health"])
+        link.subscribe([topic, prefix + "status", prefix + "health"])
         link.publish(topic, token, qos=1, retain=False)
         if echoed.wait(ECHO_S):
             yield Finding(Verdict.OK, f"{name} passes messages{', over TLS' * config.tls}")
-            wait_until(lambda: bool(health), HEALTH_S)
+            wait_until(lambda: bool(health), LATE_HEALTH_S if online.is_set() else HEALTH_S)
         else:  # MQTT 3.1.1 has no way to refuse a message
             yield Finding(Verdict.FAIL, f"{name} drops messages: let this user read and write {prefix}# there")
     finally:

@@ -117,10 +117,10 @@ def test_a_useless_picture_fails(site, spoil, cause):
 
 @pytest.mark.parametrize("faults", [[], ["covered"]])
 def test_a_running_daemon_is_asked_and_not_disturbed(site, broker, monkeypatch, faults):
-    monkeypatch.setattr(broker_check, "HEALTH_S", 30.0)
     monkeypatch.setattr(fake_loop, "HEALTH", verdict(frozenset(faults), {}, []))
     site_file = site(camera={"source": "picamera2"}, detector={"model": "net.hef"})  # either would fail if opened
     heard, unit, outputs = broker.subscribe(), fake_loop.Unit(load_site(site_file)).online(), []
+    unit.until(lambda: heard.on("status"))
     visit = threading.Thread(target=lambda: outputs.append(doctor(site_file)))
     visit.start()
     unit.until(lambda: not visit.is_alive())

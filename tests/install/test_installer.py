@@ -62,7 +62,7 @@ def system(tmp_path):
 def test_a_first_install_makes_the_user_and_units_and_starts_nothing(system):
     system.installed()
     assert {"video", "render"} < set(system.sh("id -Gn kerbwatch").split())
-    assert system.sh("stat -c '%a %U %G' /etc/kerbwatch") == "750 root kerbwatch"
+    assert system.sh("stat -c '%a %U %G' /etc/kerbwatch") == "2750 root kerbwatch"
     assert system.sh("ls /etc/kerbwatch") == "site.yaml.example"  # its calibration is of another street
     assert system.calls("kerbwatch warm") == ["kerbwatch warm"]
     assert not system.calls("systemctl restart")

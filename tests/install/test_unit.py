@@ -20,9 +20,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="nee
 def units(tmp_path):
     """Laid out as the installer does, but naming a program that exists, which systemd checks."""
     shutil.copytree(SYSTEMD, tmp_path, dirs_exist_ok=True)
-    for path in (tmp_path / "kerbwatch.service", *tmp_path.glob("*.service.d/*")):
-        path.write_text(path.read_text().replace(PROGRAM, sys.executable))
-    shutil.copy(tmp_path / "kerbwatch.service", tmp_path / "kerbwatch@.service")
+    for name in ("kerbwatch.service", "kerbwatch@.service"):
+        (tmp_path / name).write_text((SYSTEMD / "kerbwatch.service").read_text().replace(PROGRAM, sys.executable))
     return tmp_path
 
 
@@ -40,9 +39,7 @@ def test_systemd_accepts_it_and_each_camera_has_its_own_site_and_state(units, si
 
     dump = analyze("verify", "--man=no", units / f"{unit}.service", SYSTEMD_LOG_LEVEL="debug")
     lines = {line.strip() for line in dump.splitlines()}
-    assert [line for line in lines if " run /etc" in line] == [
-        f"Command Line: {sys.executable} run /etc/kerbwatch/{site}.yaml"
-    ]
+    assert {line for line in lines if "SITE_FILE=" in line} == {f"Environment: SITE_FILE=/etc/kerbwatch/{site}.yaml"}
     assert {
         f"User: {installed.USER}",
         "SupplementaryGroups: video render",
