@@ -33,6 +33,7 @@ def command(site_file: Path, source: str | None, host: str, port: int) -> None:
 
     if source and source not in ("picamera2", "jetson") and ":/" not in source and "@" not in source:
         source = os.path.abspath(source)  # typed in a shell, so it starts there and not at the site file
+    _borrow_models()
     board, editor = Board(), Editor(site_file)
     with contextlib.closing(Desk(editor, board, source)) as desk, serving(board, desk.actions, host, port) as url:
         stop = threading.Event()
@@ -51,3 +52,15 @@ def command(site_file: Path, source: str | None, host: str, port: int) -> None:
             pass
     if editor.unsaved:
         click.echo(f"The last changes were not saved to {site_file}.")
+
+
+def _borrow_models() -> None:
+    """A unit on a pole has no internet, but its service has the model. Checksums are verified at each use."""
+    from edge.detectors.models import cache_folder
+    from edge.installed import CACHE
+
+    with contextlib.suppress(OSError):
+        for model in (CACHE / "models").glob("*.onnx"):
+            if not os.path.lexists(own := cache_folder() / "models" / model.name):
+                own.parent.mkdir(parents=True, exist_ok=True)
+                own.symlink_to(model)

@@ -22,6 +22,7 @@ from edge.sources import public_name
 from edge.storage import write_atomically
 
 LOGIN = ("username", "password", "password_file")
+SETTINGS = ("detector.model", "mqtt.host", "mqtt.port")  # what a draft holds of their sections
 
 
 class Editor:
@@ -137,11 +138,19 @@ class Editor:
         wanted = {key: side[key] for key, side in sides.items() if key in side}
         try:
             edited = Document(self.path, rewrite(document.text, current, wanted).encode())
-            if draft_of(edited.data or {}) == draft_of(wanted):
+            before, after = document.data or {}, edited.data or {}
+            if draft_of(after) == draft_of(wanted) and _rest(after) == _rest(before | {"camera": wanted["camera"]}):
                 return edited
         except (YAMLError, UnicodeError):  # whose text would quote the file
             pass
         raise InputError(f"this change cannot be written into {self.path} as it is laid out: look for tabs or aliases")
+
+
+def _rest(data: Plain) -> Plain:
+    """The values that are no part of a draft, by their dotted keys."""
+    sections = {key: value or {} for key, value in data.items() if key not in ("site", *DRAWN)}
+    values = {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
+    return {key: value for key, value in values.items() if value is not None and key not in SETTINGS}
 
 
 def _server(source: str | None) -> str | None:

@@ -36,24 +36,24 @@ def serving(board: Board, actions: Actions, host: str = "127.0.0.1", port: int =
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise InputError(f"cannot serve the page on {host}, port {port}: {cause}") from None
-    loop = asyncio.new_event_loop()
-    with (
-        listener,
-        contextlib.closing(loop),
-        ThreadPoolExecutor(1, "desk") as desk,
-    ):  # one, so that edits keep their order
-        runner = web.AppRunner(_application(board, actions, desk, token, host), access_log=None, shutdown_timeout=0.2)
-        loop.run_until_complete(runner.setup())
-        loop.run_until_complete(web.SockSite(runner, listener).start())
-        thread = threading.Thread(target=loop.run_forever, name="web", daemon=True)
-        thread.start()
-        shown = f"{socket.gethostname()}.local" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    shown = f"{socket.gethostname()}.local" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    url, stop = f"http://{shown}:{listener.getsockname()[1]}/{token}/", threading.Event()
+    # Actions share one thread, so that edits keep their order.
+    with listener, ThreadPoolExecutor(1, "desk") as desk, ThreadPoolExecutor(1, "web") as thread:
+        server = thread.submit(asyncio.run, _serve(_application(board, actions, desk, token, host), listener, stop))
         try:
-            yield f"http://{shown}:{listener.getsockname()[1]}/{token}/"
+            yield url
         finally:
-            asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
+            stop.set()
+            server.result()
+
+
+async def _serve(application: web.Application, listener: socket.socket, stop: threading.Event) -> None:
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.2)
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+    await asyncio.to_thread(stop.wait)
+    await runner.cleanup()
 
 
 def _application(board: Board, actions: Actions, desk: ThreadPoolExecutor, token: str, host: str) -> web.Application:

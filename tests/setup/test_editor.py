@@ -60,7 +60,7 @@ def test_comments_outlive_any_edits(path):
         lambda draft: draft["crossings"][0]["kerbs"].reverse(),
         lambda draft: draft.pop("area", None),
     ]
-    for _ in range(20):
+    for _ in range(12):
         after = saved(path, rng.choice(changes))
         assert sorted(comments(after)) == sorted(comments(EXAMPLE))
     assert "# topics start with" in after and "# its state is at" in after

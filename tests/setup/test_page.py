@@ -1,5 +1,6 @@
 """The page in Chromium, served by the real commands."""
 
+import contextlib
 import subprocess
 import sys
 
@@ -8,8 +9,13 @@ from playwright.sync_api import expect
 
 from edge.config import load_site
 from edge.demo import SITE_FILE
+from edge.setup.board import Board
+from edge.setup.desk import Desk
+from edge.setup.editor import Editor
+from edge.setup.server import serving
 from tests.setup.browsing import CROSSING_PX, Hands, chromium, kerbwatch, record_street
-from tests.support.broker import running_broker
+from tests.support import picamera
+from tests.support.broker import running_broker, wait_until
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -104,6 +110,35 @@ def test_mending_a_site_on_a_phone(page, tmp_path):
     changed = set(site_file.read_text().splitlines()) - set(SITE_FILE.read_text().splitlines())
     assert sorted(line.split(":")[0].strip() for line in changed) == ["kerbs", "polygon", "source"]
     assert (tmp_path / "site.yaml.previous").read_text() == before
+
+
+def test_a_held_camera_is_explained_and_then_calibrated_by_touch(browser, tmp_path, monkeypatch):
+    pi, board, editor = picamera.Board(), Board(), Editor(tmp_path / "site.yaml")
+    pi.held = True
+    for name, module in pi.modules().items():
+        monkeypatch.setitem(sys.modules, name, module)
+    with (
+        contextlib.closing(Desk(editor, board, "picamera2")) as desk,
+        serving(board, desk.actions) as url,
+        browser.new_context(viewport={"width": 390, "height": 800}, has_touch=True) as phone,
+    ):
+        hands = Hands(phone.new_page(), url, (1280, 720))
+        hands.see("sudo systemctl stop kerbwatch")
+        pi.held = False
+        hands.see("720 pixels")
+        hands.press("Calibrate")
+        hands.press("Points")
+        (x, y), screen = hands.spot((640, 360)), phone.new_cdp_session(hands.page)
+        for kind, apart in [("touchStart", 30), ("touchMove", 60), ("touchMove", 120), ("touchEnd", 0)]:
+            fingers = [{"x": x + side * apart, "y": y} for side in (-1, 1) if apart]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+        hands.page.touchscreen.tap(*hands.spot((1040, 360)))
+        hands.type("x of point 1", 1)
+        hands.type("y of point 1", 2)
+        wait_until(lambda: editor.draft["calibration"]["points"])
+        assert editor.draft["calibration"]["points"] == [{"pixel": pytest.approx([740, 360], abs=3), "ground": [1, 2]}]
+        assert hands.complaints == []
+    wait_until(lambda: not any(camera.is_open for camera in pi.opened))
 
 
 def test_the_demo_can_be_watched_and_not_edited(page):

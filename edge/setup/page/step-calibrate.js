@@ -116,7 +116,8 @@ const PANELS = {
 function verdict(point) {
   const { errors_cm = [], suspect } = store.server.review;
   const index = measured().indexOf(point);
-  const error = measured().length > 4 && index >= 0 && errors_cm.length === measured().length ? errors_cm[index] : null;
+  // Four points always fit, and so do those that were computed from a fit.
+  const error = measured().length > 4 && errors_cm.some(Boolean) && index >= 0 && errors_cm.length === measured().length ? errors_cm[index] : null;
   return { text: error === null ? "" : `${error} cm`, wrong: index >= 0 && index === suspect };
 }
 

@@ -2,7 +2,7 @@ import { button, choice, field, h, note, numberField, primary, row, soft } from 
 import { findings } from "./findings.js";
 import { edit, post, store } from "./store.js";
 
-const ON_THIS_UNIT = /^(picamera2|jetson|\/dev\/)/;
+const HELD = /another (program|process)|nvargus/;
 const ROTATIONS = { 0: "Upright", 90: "90° right", 180: "Upside down", 270: "90° left" };
 const MODELS = { "yolox-nano": "yolox-nano (4 MB download)", foreground: "foreground (no download)" };
 
@@ -48,7 +48,7 @@ export const cameraStep = {
         numberField("Frames a second", "fps" in typed ? typed.fps : camera.fps, type("fps"), { placeholder: "automatic" })),
       row(button("Connect", () => connect(), { disabled: !typed.source && !camera.shown })),
       h("div", {}, problem ? note("bad", problem) : size && note("good", `${camera.stand_in ?? camera.shown}: ${size.join(" × ")} pixels`)),
-      h("div", {}, problem && ON_THIS_UNIT.test(camera.stand_in ?? camera.shown) && held()),
+      h("div", {}, HELD.test(problem) && held()),
       h("h3", {}, "Finding people"),
       choice("Detector", listed ? model : "", { ...Object.fromEntries(models.map((name) => [name, MODELS[name] ?? name])), "": "A model file…" },
         (value) => setModel(value || "model.onnx")),

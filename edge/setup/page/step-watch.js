@@ -11,7 +11,7 @@ const STORY = {
 };
 const LEGEND = [
   [COLOURS.person, "Tracked"], [COLOURS.call, "Has called"], [COLOURS.free, "Seen to be free"],
-  [COLOURS.occluders, "Occluder's shadow"], [COLOURS.hidden, "Hidden: may be here"], ["#232d37", "Not looked at lately"],
+  [COLOURS.occluders, "Occluder's shadow"], [COLOURS.hidden, "Hidden person"], ["#232d37", "Not seen lately"],
 ];
 
 const clock = (t_s) => `${Math.floor(t_s / 60)}:${String(Math.floor(t_s % 60)).padStart(2, "0")}`;

@@ -7,6 +7,7 @@ import { drawShapes, shapes } from "./shapes.js";
 import { imageSize, measured, store } from "./store.js";
 
 const MARGIN_M = 1.5;
+const APPROACH_M = 7;
 const TRAIL_S = 6;
 let trails = new Map();
 
@@ -26,8 +27,8 @@ export const topView = {
   extent() {
     if (!store.camera || !measured().length) return [0, 0, 1, 1];
     const drawn = shapes().filter((shape) => !shape.inPixels).flatMap((shape) => shape.points);
-    const points = [...drawn, ...measured().map((point) => point.ground)].map(turning().turn);
-    const margin = store.draft.area ? MARGIN_M : 3 * MARGIN_M;
+    const points = (drawn.length ? drawn : measured().map((point) => point.ground)).map(turning().turn);
+    const margin = store.draft.area ? MARGIN_M : APPROACH_M;
     return bounds(points).map((value, index) => value + (index < 2 ? -margin : margin));
   },
 

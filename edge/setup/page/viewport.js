@@ -53,8 +53,8 @@ export class Viewport {
     this.redraw();
   }
 
-  zoomBy(factor, spot = this.size.map((side) => side / 2)) {
-    const held = this.toWorld(spot);
+  zoomBy(factor, spot = this.size.map((side) => side / 2), from = spot) {
+    const held = this.toWorld(from);
     this.zoom = Math.max(1, Math.min(MOST_ZOOM, this.zoom * factor));
     this.measure();
     this.pan(this.toScreen(held), spot);
@@ -80,10 +80,8 @@ export class Viewport {
     if (!last || !(this.gesture.moved ||= distance(spot, this.gesture.start) > TAP_PX)) return;
     this.pointers.set(event.pointerId, spot);
     const other = [...this.pointers].find(([id]) => id !== event.pointerId)?.[1];
-    if (other) {
-      this.pan(between(last, other), between(spot, other));
-      this.zoomBy(distance(spot, other) / Math.max(distance(last, other), 1), between(spot, other));
-    } else if (this.gesture.drag) this.gesture.drag(this.cursor);
+    if (other) this.zoomBy(distance(spot, other) / Math.max(distance(last, other), 1), between(spot, other), between(last, other));
+    else if (this.gesture.drag) this.gesture.drag(this.cursor);
     else this.pan(last, spot);
   }
 
