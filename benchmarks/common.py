@@ -34,9 +34,9 @@ def run_peer(case, settings, tracks):
     return float(shared_script("peers.py", case, settings["tracker"], tracks, *tuning, *network))
 
 
-def site_with(case, model, folder):
+def site_with(case, detector, folder):
     site = folder / "site.yaml"
-    site.write_text((case / "site.yaml").read_text() + f"detector: {{model: {model}}}\n")
+    site.write_text((case / "site.yaml").read_text() + f"detector: {{{detector}}}\n")
     return site
 
 

@@ -48,7 +48,7 @@ def play(site, recording, truth, first):
 
 
 def main(folder):
-    sites = [load_site(site_with(CASE, model, folder)) for model in (MODEL, "foreground")]
+    sites = [load_site(site_with(CASE, f"model: {model}", folder)) for model in (MODEL, "foreground")]
     truth = np.loadtxt(CASE / "gt.txt", delimiter=",")
     clips = {}
     for first, last in STRETCHES:

@@ -17,7 +17,7 @@ BEAT_S = 0.26  # looks are gathered into beats, since each pass has a fixed cost
 SWEEP_PERSON_PX, SWEEP_S = 36.0, 24.0
 KERB_PERSON_PX, KERB_SWEEP_S = 60.0, 6.0
 KERB_REACH_M, APPROACH_M = 2.0, 4.0
-LATE_S = 2.0  # a tile this overdue goes first, so that no crowd starves the sweep
+LATE_S = 1.0  # a tile this overdue goes first, so that no crowd starves the sweep
 MOST_PIXELS = 200_000  # in one frame's pass; also never more than the picture has
 CLOSE_PX = 48.0  # a person who is smaller than this to the network has only been glimpsed
 GLIMPSE_SCORE, PERSON_SCORE = 0.15, 0.3
@@ -47,16 +47,18 @@ class Attention:
 
     def plan(self, image: Array, t_s: float, expected: Array) -> mosaic.Plan | None:
         since_s, late = t_s - self._beat_s, NONE
-        beat = since_s >= BEAT_S or self.behind
-        wanted = [self._glimpses, requests.round_tracks(expected, beat, self._approaches_ltrb)]
-        self._glimpses, self.behind = NONE, False
+        beat, behind = since_s >= BEAT_S, self.behind
+        wanted = [requests.round_tracks(expected, beat, self._approaches_ltrb), self._glimpses]
+        self.behind = False
         if beat:
             self._beat_s = t_s
             blobs = self._motion.changes(image, since_s, expected["box_ltrb"][expected["unseen_s"] < 1.5])
-            overdue_s = t_s - self._due_s
-            wanted += [self._round_changes(blobs), self.vehicles.due(t_s, blobs), self._tiles[overdue_s >= 0]]
-            if overdue_s.max(initial=0) > LATE_S:
-                late = self._tiles[[overdue_s.argmax()]]
+            wanted += [self._round_changes(t_s, blobs), self.vehicles.due(t_s, blobs)]
+        if beat or behind:
+            due = np.argsort(self._due_s, kind="stable")[: np.count_nonzero(self._due_s <= t_s)]
+            wanted.append(self._tiles[due])
+            if len(due) and t_s - self._due_s[due[0]] > LATE_S:
+                late = self._tiles[due[:1]]
         if not any(map(len, wanted)):
             return None
         crops = np.concatenate([late, _urgent_first(np.concatenate(wanted), self._urgent_ltrb)])
@@ -65,24 +67,29 @@ class Attention:
 
     def looked(self, t_s: float, crops: Array, people: Array, scores: Array, cut: Array, expected: Array) -> None:
         """Take note of a pass: the boxes of the people it found, and of those that a crop's side cut."""
-        if t_s != self._beat_s:
-            return
-        self._motion.absorb(crops[:, :4], people[scores > PERSON_SCORE])
+        if t_s == self._beat_s:
+            self._motion.absorb(crops[:, :4], people[scores > PERSON_SCORE])
         done = (self._due_s <= t_s) & mosaic.covered(self._tiles, crops)
         self._due_s[done], self._waits_s[done] = t_s + self._waits_s[done], self._periods_s[done]
-        # Someone only glimpsed earns a proper look in the next frame.
+        # Someone only glimpsed earns a proper look as soon as there is room.
+        self._glimpses = self._glimpses[~mosaic.covered(self._glimpses, crops)] if self.behind else NONE
         close = _seen_closely(people, crops)
-        if len(cut) or not close.all():
+        if (t_s == self._beat_s or done.any()) and (len(cut) or not close.all()):
             glimpsed = np.vstack([people[~close & (scores > GLIMPSE_SCORE)], cut])
             known = np.vstack([people[close & (scores > PERSON_SCORE)], expected["box_ltrb"]])
-            self._glimpses = requests.round_glimpses(glimpsed, known, *self._sizes)
+            more = mosaic.clip(requests.round_glimpses(glimpsed, known, *self._sizes), self._size_px)
+            self._glimpses = np.vstack([self._glimpses, more])[-mosaic.MOST_CROPS :]
 
-    def _round_changes(self, blobs: Array) -> Array:
+    def _round_changes(self, t_s: float, blobs: Array) -> Array:
+        if not len(blobs):
+            return NONE
         small, large = requests.round_blobs(blobs, *self._sizes)
-        coarse = requests.parts_of_tiles(self._coarse, np.vstack([small, large]))
-        if sum(map(mosaic.pixels, coarse)) < sum(map(mosaic.pixels, small)) / 2:  # rain, or a shaking camera
-            return coarse
-        return np.vstack([small, requests.parts_of_tiles(self._coarse, large)])
+        crops = np.vstack([small, requests.parts_of_tiles(self._coarse, large)])
+        if sum(map(mosaic.pixels, crops)) < self._most_pixels / 2:
+            return crops
+        # Rain, a shaking camera or new light: the tiles cost less, and take turns where they do not all fit.
+        self._due_s = np.where(requests.touched(self._tiles, crops), np.minimum(self._due_s, t_s), self._due_s)
+        return NONE
 
 
 @kernel

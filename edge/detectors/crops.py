@@ -42,7 +42,8 @@ class CropDetector:
             self._carrier.warm()
         twin, glimpse = copy.copy(self), np.array([[4, 4, 8, 14, 0.9, 0]])
         twin._attention, twin._network = copy.deepcopy(self._attention), lambda _: glimpse
-        twin.detect(np.zeros((*self._size_px[::-1], 3), np.uint8), 0.0, np.empty(0, TRACK))
+        for t_s, level in enumerate((0, 255)):
+            twin.detect(np.full((*self._size_px[::-1], 3), level, np.uint8), float(t_s), np.empty(0, TRACK))
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         image, attention = np.ascontiguousarray(image), self._attention

@@ -16,7 +16,8 @@ DOUBT_MARGIN = 0.15  # more for a newcomer, and for each second unseen up to one
 LEAST_BLOB = 0.025  # of a person's height, squared
 LARGE_BLOB = 2.2  # heights: a vehicle, a crowd or a change of light
 CANDIDATE_S, WALKER_S, STILL_S = 0.09, 0.4, 1.0  # between looks
-NEW_S, YOUNG_S = 0.6, 1.0
+NEW_S, UNDECIDED_S = 0.6, 2.5  # a candidate's age: looked at off the beat, then on every beat
+YOUNG_S = 1.0  # a person's velocity is still a guess
 STILL_MPS = 0.25
 
 
@@ -40,7 +41,7 @@ def _patience_s(tracks: Array, i: int, approaches_ltrb: Array) -> float:
     """How long a person can go without a look; 0 is every beat."""
     track, box = tracks[i], tracks[i].box_ltrb
     u, height = (box[0] + box[2]) / 2, box[3] - box[1]
-    if track.id and track.age_s < YOUNG_S:  # their velocity is still a guess
+    if track.age_s < (YOUNG_S if track.id else UNDECIDED_S):
         return 0.0
     if np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS or track.unseen_s > 2:
         return STILL_S  # motion will tell if they move off or come back
@@ -102,6 +103,15 @@ def parts_of_tiles(tiles: Array, boxes_ltrb: Array) -> Array:
                 part[k] = min(part[k], max(box[k], tile[k]))
                 part[k + 2] = max(part[k + 2], min(box[k + 2], tile[k + 2]))
     return parts[parts[:, 2] > parts[:, 0]]
+
+
+@kernel
+def touched(tiles: Array, boxes_ltrb: Array) -> Array:
+    hits = np.zeros(len(tiles), np.bool_)
+    for i in range(len(tiles)):
+        for box in boxes_ltrb:
+            hits[i] |= shared_area(tiles[i], box) > 0
+    return hits
 
 
 @kernel

@@ -41,7 +41,7 @@ class Survey:
         return np.reshape([[*own.min(0), *own.max(0)] for own in feet if len(own)], (-1, 4)).astype(float)
 
     def tiles(self, least_px: float, most_pixels: float, line_m: Array | None = None, reach_m: float = 0.0) -> Array:
-        """Crops that between them hold a whole person, at least `least_px` tall, anywhere in the area or near a line."""
+        """Crops that hold a whole person, at least `least_px` tall, anywhere in the area or near a line."""
         tiles: list[Array] = []
         left_over = np.isfinite(self._heights_px) if line_m is None else self._near(line_m, reach_m)
         most_zoom = 1.0 if line_m is None else MOST_ZOOM  # enlarging the whole distance would cost more than all else

@@ -96,7 +96,7 @@ def test_in_a_crowd_the_kerb_is_looked_at_first_and_overload_is_reported(watch):
         if n == 2:
             assert (np.linalg.norm(people["xy_m"] - watch.camera.to_ground([580, 312]), axis=1) < 0.6).any()
     assert any(overloaded[FPS:]) and max(watch.pixels) <= MOST_PIXELS
-    assert len(people) > len(crowd) / 2
+    assert len(people) > 12
 
 
 def test_the_trimmed_network_gives_the_publishers_numbers(data):

@@ -46,7 +46,7 @@ def watch(draw, seconds, fps=10, camera=lambda image, t: image):
         draw(image, n / fps)
         image = camera(cv2.convertScaleAbs(image + NOISE[n % len(NOISE)]), n / fps)
         found = detector.detect(image, n / fps, tracker.predict(n / fps))
-        tracker.update(found, image)
+        tracker.update(found)
         yield n / fps, found
 
 

@@ -88,7 +88,7 @@ def test_a_file_that_is_no_model_is_named(tmp_path, content):
     assert "model.onnx" in result.output
 
 
-@pytest.mark.parametrize(("model", "least"), [("{data}/models/yolox_nano.onnx", 60), ("foreground", 45)])
+@pytest.mark.parametrize(("model", "least"), [("{data}/models/yolox_nano.onnx", 65), ("foreground", 45)])
 def test_accuracy_on_real_video(data, tmp_path, model, least):
     case = data / "mot/pets-s2l1"
     site = pets_site(data, tmp_path, model.format(data=data))

@@ -6,6 +6,7 @@ from trackers.arrays import Detections
 from trackers.ground.camera import Camera
 from trackers.ground.occluders import Block
 from trackers.ground.scene import Scene
+from trackers.multi.appearance import with_colours
 from trackers.multi.tracker import Tracker
 
 SIZE = (1280, 720)
@@ -46,7 +47,7 @@ def detect(places, rng=None, score=0.85, height_m=1.7):
 def step(tracker, t_s, detections, image=None):
     """The people, without candidates."""
     tracker.predict(t_s)
-    tracks = tracker.update(detections, image)
+    tracks = tracker.update(detections if image is None else with_colours(detections, image, SIZE[0]))
     return tracks[tracks["id"] > 0]
 
 

@@ -37,11 +37,9 @@ class Tracker:
         self._t_s = t_s
         return self._tracks()
 
-    def update(self, detections: Detections, image: Array | None = None) -> Array:
+    def update(self, detections: Detections) -> Array:
         """Take in that frame's detections."""
         context, states, live = self._context, self._states, self._live
-        if image is not None:
-            detections = appearance.with_colours(detections, image, self._scene.camera.image_size[0])
         self._looked_ltrb = _plain(detections.looked_ltrb)
         rows = association.measure(context, _plain(detections.boxes_ltrb), _plain(detections.scores), self._jitter[0])
         colours = appearance.NO_COLOURS
