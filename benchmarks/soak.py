@@ -90,7 +90,7 @@ class Soak:
     def reload(self, turn):
         """A zone comes and goes, an occluder with it (which needs a new detector), and every third file is bad."""
         if turn % 3 == 2:
-            self.unit.site_file.write_text("site: [")
+            self.unit.site_file.write_text("zonez: 1")
             self.unit.process.send_signal(signal.SIGHUP)
             self.injected["bad reload"] += 1
             return

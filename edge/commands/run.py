@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge import logs
+from edge import heap, logs
 from edge.errors import InputError
 from edge.notify import Notifier
 from edge.signals import Signals
@@ -22,7 +22,13 @@ def command(site_file: Path) -> None:
     SIGHUP reads the site file again. A recording plays at its own pace, and then the command exits.
     """
     sink, signals = logs.install(), Signals()
-    job = signals.run(lambda: _serve(site_file, signals), chores=lambda: sink.sum_up(logs.REPEAT_WINDOW_S))
+
+    def chores() -> None:
+        sink.sum_up(logs.REPEAT_WINDOW_S)
+        heap.give_back()
+
+    heap.share_one_heap()
+    job = signals.run(lambda: _serve(site_file, signals), chores)
     sink.sum_up(0)
     error = job.exception() if job.done() else None
     if isinstance(error, InputError):

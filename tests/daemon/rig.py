@@ -227,7 +227,9 @@ class Hardware:
 
 def run_unit(hardware, site_file):
     from edge.cli import main
+    from edge.heap import share_one_heap
 
+    share_one_heap()  # as `run` does, but this starts threads before it
     hardware._install()
     started = threading.Event()
 

@@ -113,7 +113,7 @@ def test_systemd_is_kept_informed_and_a_signal_ends_it_cleanly(broker, site_file
     with under_systemd(site_file, tmp_path_factory.mktemp("n")) as (process, hears):
         for start in ("EXTEND_TIMEOUT_USEC=", "READY=1", "WATCHDOG=1"):
             hears(start)
-        site_file.write_text("site: [")
+        site_file.write_text("zonez: 1")
         process.send_signal(signal.SIGHUP)
         hears("RELOADING=1\nMONOTONIC_USEC=")
         hears("READY=1")
