@@ -206,3 +206,9 @@ def test_every_benchmark_site_loads(data):
 def test_the_reference_names_every_key():
     page = "".join(path.read_text() for path in Path(__file__).parents[2].glob("docs/*.md")).replace("[]", "")
     assert [key for key in _all_keys(Site) if f"`{key}`" not in page] == []
+
+
+def test_the_references_example_is_valid(file):
+    page = (Path(__file__).parents[2] / "docs" / "site-file.md").read_text()
+    file.path.write_text(page.split("```yaml\n")[1].split("```")[0])
+    assert load_site(file.path).crossings[0].name == "north"
