@@ -36,7 +36,7 @@ Observer = Callable[[Pipeline, Result], None]
 
 
 class _Stopped(Exception):
-    """Breaks off the wait for a slow detector."""
+    """Leaves the loop in mid-turn."""
 
 
 class Loop:
@@ -74,13 +74,15 @@ class Loop:
             with contextlib.suppress(_Stopped):
                 while not self._stop.is_set():
                     self._turn()
-        except EOFError:
-            self._publisher.flush(DELIVERY_WAIT_S)
         finally:  # after a crash too: the last word on every crossing must be a call
             self._finish()
 
     def _turn(self) -> None:
-        frame, faults = self._feed.read()
+        try:
+            frame, faults = self._feed.read()
+        except EOFError:
+            self._publisher.flush(DELIVERY_WAIT_S)
+            raise _Stopped from None
         self._set_phases()
         if frame is not None:
             self._step(frame, faults)

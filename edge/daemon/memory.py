@@ -24,7 +24,7 @@ class Memory:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.trouble = ""  # why the last save failed
-        self._on_disk: bytes | None = None
+        self._on_disk: tuple[Path, bytes] | None = None
         self._saving: Future[None] | None = None
         self._began_s, self._due_s = 0.0, math.inf
         self._first_due_s: float | None = math.inf
@@ -32,8 +32,8 @@ class Memory:
 
     def restore(self, pipeline: Pipeline) -> None:
         try:
-            self._on_disk = self.path.read_bytes()
-            saved = json.loads(self._on_disk)
+            self._on_disk = self.path, self.path.read_bytes()
+            saved = json.loads(self._on_disk[1])
             if (saved["format"], saved["version"]) != (FORMAT, VERSION):
                 log.warning("%s is from a later release; learning afresh", self.path)
                 return
@@ -99,7 +99,7 @@ class Memory:
 
     def _write(self, learned: dict[str, Any]) -> None:
         data = json.dumps({"format": FORMAT, "version": VERSION, "learned": learned}, separators=(",", ":")).encode()
-        if data != self._on_disk:
+        if (wanted := (self.path, data)) != self._on_disk:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.path, data)
-            self._on_disk = data
+            write_atomically(*wanted)
+            self._on_disk = wanted

@@ -21,6 +21,7 @@ from tests.support.broker import free_port
 
 PICTURE_FAULTS = ("covered", "dark", "dazzled", "blurred", "smeared", "wrong_aspect", "frozen", "low_frame_rate")
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
+QUICK_RECOVERY = "constant edge.sight.watch.SETTLE_S 0.5"
 RECORDED = {"recording": {"max_mb": 20}}
 
 
@@ -79,10 +80,11 @@ def footage():
     return rig.footage(rig.ROOT.parent / "shared" / "data")
 
 
-def test_each_fault_of_the_picture_is_a_call_within_3_s_and_ends_by_itself(broker, tmp_path, footage):
+def test_each_fault_of_the_picture_is_a_call_within_3_s_and_ends_by_itself(broker, tmp_path, footage, monkeypatch):
+    monkeypatch.setattr("edge.sight.watch.SETTLE_S", 0.5)  # for the replay, as in the daemon
     settings, video = footage
     metrics = {"metrics": {"port": free_port()}}
-    with Watched(broker, tmp_path, settings | RECORDED | metrics, video).start() as unit:
+    with Watched(broker, tmp_path, settings | RECORDED | metrics, video).start(QUICK_RECOVERY) as unit:
         unit.sees()
         assert unit.heard.payloads("health")[0]["faults"] == ["starting"]
         for name in PICTURE_FAULTS:
@@ -152,7 +154,7 @@ def test_a_failing_detector_a_jumping_clock_and_reloads(broker, tmp_path, footag
 
 def test_a_knock_is_remembered_through_a_kill_in_the_middle_of_saving(broker, tmp_path, footage):
     settings, video = footage
-    hurry = "constant edge.sight.knock.CHECK_S 0.4", "constant edge.daemon.memory.FIRST_SAVE_S 4"
+    hurry = QUICK_RECOVERY, "constant edge.sight.knock.CHECK_S 0.4", "constant edge.daemon.memory.FIRST_SAVE_S 3"
     with Watched(broker, tmp_path, settings, video).start(*hurry) as unit:
         saved = unit.until(lambda: next(unit.state.glob("*.json"), None))
         older = saved.read_bytes()
@@ -208,7 +210,7 @@ def test_an_rtsp_server_killed_and_frozen_and_its_password_never_shown(broker, t
     with rtsp.RtspServer(pictures, password=password) as server:
         source = f"rtsp://127.0.0.1:{server.port}/stream"
         settings["camera"] = {"source": source, "username": server.user, "password": password}
-        with Watched(broker, tmp_path, settings).start() as unit:
+        with Watched(broker, tmp_path, settings).start(QUICK_RECOVERY) as unit:
             unit.sees()
             server.stop()
             unit.goes_blind("no_frames")
