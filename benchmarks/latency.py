@@ -26,8 +26,9 @@ from edge.sources.video import VideoSource
 
 def first_read(self, timeout_s, read=VideoSource.read):
     VideoSource.read = read
+    frame = read(self, timeout_s)
     print(time.monotonic(), flush=True)
-    return read(self, timeout_s)
+    return frame
 
 VideoSource.read = first_read
 main()

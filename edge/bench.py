@@ -32,7 +32,7 @@ def bench(site: Site, video: str | None, frames: int) -> str:
             if frame is None:
                 raise InputError(f"no picture from {public_name(name)}: `kerbwatch doctor` says why")
             before_s = time.perf_counter()
-            people += np.count_nonzero(pipeline.step(frame).tracks["id"])
+            people += int(np.count_nonzero(pipeline.step(frame).tracks["id"]))
             steps_ms.append(1e3 * (time.perf_counter() - before_s))
         total_s, count = time.process_time() - start_s, len(steps_ms)
 

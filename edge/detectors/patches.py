@@ -41,7 +41,7 @@ def find(image: Array, patch: Array, box_ltrb: Array) -> tuple[bool, float, floa
                 for k in range(3 * COLUMNS):
                     error += min(abs(here[k] - there[k]), np.float32(MOST_ERROR))
             errors[i, j] = error
-    i, j = divmod(errors.argmin(), 2 * REACH + 1)
+    i, j = divmod(int(errors.argmin()), 2 * REACH + 1)
     if min(i, j) == 0 or max(i, j) == 2 * REACH or not errors[i, j] < DISTINCT * errors.mean():
         return False, 0.0, 0.0
     step = STEP * (box_ltrb[3] - box_ltrb[1])

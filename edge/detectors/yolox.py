@@ -32,4 +32,4 @@ class Yolox:
         raw = self._session.run(None, {self._input: planes})[0][0]
         if np.isnan(raw[:, 4].max()):  # every comparison with it is false, which would read as nobody there
             raise RuntimeError("the network's output is not a number")
-        return decode_yolox(raw, *picture.shape[:2], *self._classes)
+        return decode_yolox(raw, picture.shape[0], picture.shape[1], *self._classes)

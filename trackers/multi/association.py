@@ -101,7 +101,11 @@ def gains(context: Array, states: Array, live: Array, rows: Array, colours: Arra
         v -= height / 2
         across, down = spread(view, s)
         across, down = GATE * across + 0.4 * height, GATE * down + 0.5 * height
-        prior = log_odds(detection_rate(s, p)) - p.clutter - (p.candidate_cost if s.id == 0 else 0.0)
+        prior = (
+            log_odds(detection_rate(s, p))
+            - p.clutter
+            - (max(p.candidate_cost - max(s.evidence, 0.0), 0.5) if s.id == 0 else 0.0)
+        )
         prior -= p.hidden_cost * min(s.missed_s, 3.0)
         for d in range(len(rows)):
             if abs(centres_u[d] - u) > across or abs(centres_v[d] - v) > down:

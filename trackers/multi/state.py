@@ -95,7 +95,7 @@ class Tuning:
     detection_rate: float = 0.86  # in plain view
     covered_rate: float = 0.33
     miss_memory_s: float = 1.1
-    candidate_cost: float = 2.3
+    candidate_cost: float = 2.5  # less its evidence: a known person has the first claim
     cut_cost: float = 2.0  # of taking a short box for the top of a person
     hidden_cost: float = 0.76  # per second missed
     direct_s: float = 1.5  # after this long, a person can only come back as a candidate
