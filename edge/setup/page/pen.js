@@ -37,7 +37,7 @@ export function label(view, point, text, colour, lift = 8) {
   const { context } = view;
   context.font = "600 11px system-ui, sans-serif";
   const [[x, y], width] = [view.toScreen(point), context.measureText(text).width + 8];
-  if (x < -width || x > view.size[0] + width) return;
+  if (x < -width || x > view.size[0] + width || y > view.size[1]) return;
   const [left, top] = [Math.max(0, Math.min(view.size[0] - width, x - width / 2)), y - lift - 16];
   context.fillStyle = `${colour}e0`;
   context.fillRect(left, top, width, 16);
