@@ -137,6 +137,8 @@ class Subscription:
             if message.payload != b"online":
                 for demand in demands.values():
                     demand.distrust()
+        elif kind != "crossing":  # some brokers send retained messages that were not asked for
+            pass
         elif name in demands:
             demands[name].hear(bytes(message.payload), message.retain, message.timestamp)  # monotonic, at arrival
         elif message.payload:

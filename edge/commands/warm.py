@@ -8,6 +8,7 @@ import click
 
 from edge.errors import InputError
 from edge.installed import as_service
+from edge.storage import write_atomically
 
 
 @click.command("warm")
@@ -58,12 +59,11 @@ def _known_model(path: Path) -> tuple[str, bytes]:
 
 
 def _store(name: str, content: bytes) -> None:
-    from edge.detectors.models import cache_folder
+    from edge.detectors.models import cached_path
 
-    path = cache_folder() / "models" / f"{name.replace('-', '_')}.onnx"
+    path = cached_path(name)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_bytes(content)
-        path.with_suffix(".part").replace(path)
+        write_atomically(path, content)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

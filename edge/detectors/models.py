@@ -4,7 +4,6 @@ import hashlib
 import http.client
 import logging
 import os
-import tempfile
 import time
 import urllib.request
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from edge.errors import InputError
+from edge.storage import write_atomically
 
 PUBLISHER = "https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/"
 SHA256 = {
@@ -31,6 +31,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CACHE_DIRECTORY", "").split(":")[0] or platformdirs.user_cache_dir("kerbwatch"))
 
 
+def cached_path(model: str) -> Path:
+    return cache_folder() / "models" / f"{model.replace('-', '_')}.onnx"
+
+
 def locate_model(model: str) -> Path:
     """`model` is a known name or a path."""
     if model not in SHA256:
@@ -40,7 +44,7 @@ def locate_model(model: str) -> Path:
                 "or foreground"
             )
         return Path(model)
-    path = cache_folder() / "models" / f"{model.replace('-', '_')}.onnx"
+    path = cached_path(model)
     url, other_file = PUBLISHER + path.name, False
     try:
         if path.is_file():
@@ -72,9 +76,7 @@ def _download(url: str, path: Path, sha256: str) -> None:
                 raise OSError(f"it took over {DEADLINE_S:.0f} s")
     if hashlib.sha256(content).hexdigest() != sha256:
         raise OSError("what arrived has the wrong checksum")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        (Path(folder) / path.name).write_bytes(content)
-        (Path(folder) / path.name).replace(path)
+    write_atomically(path, bytes(content))
 
 
 def _reason(error: Exception) -> str:

@@ -15,7 +15,7 @@ from edge.doctor import system
 from edge.doctor.finding import Finding, Verdict
 from edge.errors import InputError
 from edge.frame import Frame
-from edge.pipeline import ASPECT_TOLERANCE
+from edge.pipeline import check_aspect
 from edge.sight import Sight
 from edge.sources import CameraStuck, Source, open_source, public_name
 from edge.sources.imx500 import UPLOAD_S
@@ -64,7 +64,7 @@ def camera(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
         for frame in _watch(source, name, patience_s):
             assert frame.image is not None
             height, width = frame.image.shape[:2]
-            _check_aspect(site, width, height)
+            check_aspect(site, frame.image.shape)
             faults = set(sight.update(frame.t_s, frame.image, np.empty(0, TRACK)))
             times_s.append((frame.number, frame.t_s))
     if len(times_s) < 2:
@@ -93,15 +93,6 @@ def _watch(source: Source, name: str, patience_s: float) -> Iterator[Frame]:
                 return
             deadline_s = time.monotonic() + PICTURE_S
     raise InputError(f"{name} gives no picture, and its driver does not answer: check its cable, and reboot")
-
-
-def _check_aspect(site: Site, width: int, height: int) -> None:
-    site_width, site_height = site.calibration.image_size
-    if abs(width * site_height / (height * site_width) - 1) > ASPECT_TOLERANCE:
-        raise InputError(
-            f"the picture is {width}x{height}, but calibration.image_size is {site_width}x{site_height}: "
-            "set the camera to the calibrated aspect, or calibrate again"
-        )
 
 
 @contextlib.contextmanager

@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,6 +12,8 @@ from edge.cli import main
 from edge.config import load_site
 from tests.support.roadside import write_site
 from trackers.metrics import mot
+
+PETS_SITE = Path(__file__).parents[2] / "config" / "pets.yaml"
 
 
 def kerbwatch(*arguments):
@@ -127,3 +132,27 @@ def test_bench_accounts_for_the_whole_cpu_time(tmp_path):
     stages = {line.split()[0]: float(line.split()[1]) for line in lines[2:-3]}
     assert stages.pop("total") == pytest.approx(sum(stages.values()), abs=0.05)
     assert {"read", "detect", "track", "rules"} <= set(stages)
+
+
+LATE_KERNELS = """
+from numba.core.dispatcher import Dispatcher
+from edge.cli import main
+from edge.pipeline import Pipeline
+
+def warm(self, warm=Pipeline.warm, compile=Dispatcher.compile):
+    warm(self)
+    Dispatcher.compile = lambda kernel, signature: print(kernel, signature) or compile(kernel, signature)
+
+Pipeline.warm = warm
+main()
+"""
+
+
+@pytest.mark.parametrize("model", ["{data}/models/yolox_nano.onnx", "foreground"])
+def test_no_kernel_is_compiled_once_frames_flow(data, tmp_path, model):
+    site = tmp_path / "site.yaml"
+    site.write_text(PETS_SITE.read_text().replace("model: yolox-nano", f"model: {model.format(data=data)}"))
+    arguments = ["replay", site, "--video", data / "mot/pets-s2l1/video.avi", "--frames", "200"]
+    assert (
+        subprocess.run([sys.executable, "-c", LATE_KERNELS, *arguments], check=True, capture_output=True).stdout == b""
+    )
