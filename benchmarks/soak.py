@@ -152,6 +152,7 @@ def video(soak, minutes):
 def day(soak, hours):
     """The unit races up to each time that it is given, and then goes on at the real pace."""
     unit, reloads = soak.unit, itertools.count()
+    unit.order("constant edge.signals.TURN_S 0.2")  # the main thread's chores keep real time
 
     def race(to_s):
         unit.order(f"race {to_s}")
@@ -176,6 +177,7 @@ def day(soak, hours):
         time.sleep(1)
         race(3600 * (hour + 1))
         soak.settle()
+        time.sleep(0.3)
         soak.sample()
         print(f"hour {hour + 1}: {soak.samples[-1]}", file=sys.stderr)
 
