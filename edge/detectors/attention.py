@@ -84,8 +84,8 @@ class Attention:
         if not len(blobs):
             return NONE
         small, large = requests.round_blobs(blobs, *self._sizes)
-        crops = np.vstack([small, requests.parts_of_tiles(self._coarse, large)])
-        if sum(map(mosaic.pixels, crops)) < self._most_pixels / 2:
+        crops = mosaic.clip(np.vstack([small, requests.parts_of_tiles(self._coarse, large)]), self._size_px)
+        if len(crops) < mosaic.MOST_CROPS and sum(map(mosaic.pixels, mosaic.merge(crops))) < 0.7 * self._most_pixels:
             return crops
         # Rain, a shaking camera or new light: the tiles cost less, and take turns where they do not all fit.
         self._due_s = np.where(requests.touched(self._tiles, crops), np.minimum(self._due_s, t_s), self._due_s)

@@ -14,7 +14,7 @@ from trackers.ground.scene import Scene
 
 LEAST_PERSON, LEAST_CUT, LEAST_VEHICLE = 0.1, 0.4, 0.4
 MOST_OVERLAP = 0.5
-SCORE_POWER = 1.3  # a close look flatters whatever it is pointed at
+SCORE_POWER = 1.15  # a close look flatters whatever it is pointed at
 
 # From a BGR picture to rows of left, top, right, bottom, person score and vehicle score.
 Network = Callable[[Array], Array]

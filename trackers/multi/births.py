@@ -67,9 +67,12 @@ def _start(view: Any, s: Any, row: Array, p: Any) -> None:
 
 @kernel
 def support(view: Any, s: Any, row: Array, p: Any) -> float:
-    """What one detection says for a candidate. An unusual stature counts against it, but only delays a child."""
+    """What one detection says for a candidate. An unusual stature counts against it until it walks, as a child does."""
+    walked_m = np.hypot(s.mean[0] - s.born_m[0], s.mean[1] - s.born_m[1])
     oddness = 0.5 * s.mean[4] ** 2 / (kalman.STATURE_SPREAD**2 + size_variance(view, row[3]))
-    return log_odds(row[SCORE]) - log_odds(p.neutral_score) - p.size_evidence * min(oddness, 2.0)
+    return (
+        log_odds(row[SCORE]) - log_odds(p.neutral_score) - p.size_evidence * min(oddness, 2.0) * np.exp(-(walked_m**2))
+    )
 
 
 @kernel

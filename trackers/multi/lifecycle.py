@@ -114,7 +114,7 @@ def _hit(view: Any, s: Any, row: Array, scratch: Array, jitter: Array, p: Any) -
     weight = min(s.unlooked_s / p.independent_s, 1.0)
     support = p.hit_evidence + log_odds(score) - log_odds(p.neutral_score)
     if s.id == 0:
-        s.evidence += weight * (p.hit_evidence + births.support(view, s, row, p))
+        s.evidence = max(s.evidence, p.least_evidence) + weight * (p.hit_evidence + births.support(view, s, row, p))
     elif support > 0:
         s.evidence = max(s.evidence + weight * support, p.report_evidence)
     s.evidence = min(s.evidence, p.most_evidence)

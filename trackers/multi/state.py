@@ -82,7 +82,7 @@ class Tuning:
     height_noise: float = 1.6
     noise_floor: float = 0.013
     weak_noise: float = 2.6  # what a score of 0 would add
-    follow_noise: float = 1.0
+    follow_noise: float = 0.7  # of a position from between looks
     tail: float = 4.4  # degrees of freedom of the errors' t distribution
     aspect_memory_s: float = 0.36
     aspect_prior: float = 0.3  # the pull towards a usual shape, since bags and bicycles widen a box
@@ -119,7 +119,7 @@ class Tuning:
     confirm_evidence: float = 1.7
     edge_evidence: float = 0.68
     overlap_evidence: float = 2.4
-    size_evidence: float = 0.54
+    size_evidence: float = 0.7
     hit_evidence: float = 0.41
     miss_evidence: float = 0.67
     most_evidence: float = 6.0
