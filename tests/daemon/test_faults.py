@@ -122,7 +122,9 @@ def test_a_failing_detector_a_jumping_clock_and_reloads(broker, tmp_path, footag
         unit.order("clock 3.2e7")
         crossing = settings["crossings"][0]["name"]
         broker.publish(f"kerbwatch/{settings['site']}/phase/{crossing}", "walk")
-        unit.reload(zones=[{"name": "new", "polygon": [[-9, -9], [9, -9], [9, 9], [-9, 9]]}])
+        unit.reload(
+            zones=[*settings.get("zones", ()), {"name": "new", "polygon": [[-9, -9], [9, -9], [9, 9], [-9, 9]]}]
+        )
         assert "reloaded the site file\n" in unit.log
         unit.until(lambda: unit.last("zone/new").get("count"))
         assert before & {event["track"] for event in unit.heard.payloads("events/zone_entered")}

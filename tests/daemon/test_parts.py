@@ -25,7 +25,7 @@ from edge.pipeline import DetectorFailed, Pipeline
 from edge.sinks import metrics
 from tests.support.broker import free_port, wait_until
 from tests.support.roadside import NORTH, make_site
-from trackers.arrays import Detections
+from trackers.arrays import TRACK, Detections
 
 STREET = Path(__file__).parents[2] / "edge" / "demo" / "street.yaml"
 FIXTURES = Path(__file__).parents[1] / "recording" / "version-1"
@@ -122,6 +122,19 @@ def test_one_error_or_one_slow_look_does_not_cost_the_detector_and_a_late_answer
     gate.set()
     wait_until(lambda: not detector._worker.answers.empty())
     assert detector.detect(None, 4, None).scores == [4]
+    detector.close()
+
+
+def test_a_new_foreground_detector_waits_until_nobody_stands():
+    old, new, person = Flaky(int), Flaky(int), np.ones(1, TRACK)
+    new.backend, person["velocity_mps"] = "foreground", 0
+    detector = supervisor.Supervised(None, old, lambda: None)
+    detector.switch_to(None, new)
+    detector.detect(None, 0, person)
+    assert detector.backend == "flaky"
+    person["velocity_mps"] = 1
+    detector.detect(None, 1, person)
+    assert detector.backend == "foreground" and not old.behaviours and not new.behaviours
     detector.close()
 
 
