@@ -19,7 +19,7 @@ from tests.mqtt.validation import validated
 from tests.support import rtsp
 from tests.support.broker import free_port
 
-PICTURE_FAULTS = ("covered", "dark", "dazzled", "blurred", "smeared", "wrong_aspect", "frozen", "low_frame_rate")
+PICTURE_FAULTS = ("low_frame_rate", "covered", "dark", "dazzled", "blurred", "smeared", "wrong_aspect", "frozen")
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
 QUICK_RECOVERY = "constant edge.sight.watch.SETTLE_S 0.5"
 RECORDED = {"recording": {"max_mb": 20}}
