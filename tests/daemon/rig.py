@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import yaml
 
@@ -206,8 +207,8 @@ class Hardware:
                     raise RuntimeError("the accelerator fell off the bus")
                 return detect(*arguments)
 
-            detector.detect = unreliable
-            return detector
+            # Set on the detector itself, it would make a cycle, and keep each old detector in memory.
+            return SimpleNamespace(backend=detector.backend, warm=detector.warm, detect=unreliable)
 
         sources.UsbCamera, daemon.create_detector, supervisor.create_detector = Camera, create_detector, create_detector
 
