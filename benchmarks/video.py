@@ -14,7 +14,7 @@ from edge.config import load_site
 from edge.config.detector import FOLLOWERS
 from tests.support.stage import Stage
 
-ROUNDS = 3
+ROUNDS = 2
 PETS = MOT / "pets-s2l1"
 CROSSING = """crossings:
   - name: road

@@ -117,7 +117,7 @@ class Document:
     def _syntax_error(self, error: Any, lines: list[str]) -> InputError:
         """libyaml's own wording is fixed text, so it is safe to pass on."""
         line = min(error.problem_mark.line + 1, len(lines))
-        start = error.context_mark.line + 1 if error.context_mark else line
+        start = min(error.context_mark.line + 1, line) if error.context_mark else line
         for number in (line, start, line - 1):
             text = lines[max(number, 1) - 1]
             if re.match(r" *(- *)?\t", text) and number == line:

@@ -22,6 +22,7 @@ from edge.health import Vitals, verdict
 from edge.logs import scrub
 from edge.notify import Notifier
 from edge.pipeline import Pipeline, Result, WrongAspect
+from edge.rules import STARTING
 from edge.sinks.mqtt import Publisher, tracks_payload, wait_until
 from edge.sources import Source
 from trackers.arrays import Array
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 BROKER_WAIT_S = 3.0
 DELIVERY_WAIT_S = 5.0  # at the end of a recording
 STOP_WAIT_S = 1.0
+FIRST_LOOK_S = 2.0  # in which someone who already waits is found and called for
 
 Observer = Callable[[Pipeline, Result], None]
 
@@ -57,7 +59,7 @@ class Loop:
         self._notifier, self._vitals = Notifier(), Vitals(time.monotonic())
         self._change: Future[Change] | None = None
         self._refusal = ""  # why the site file on disk is not the one in force
-        self._has_seen = False
+        self._first_seen_s: float | None = None
         self._causes: dict[str, str] = {}  # of each fault in force
         self._publisher = Publisher(site)
 
@@ -100,15 +102,15 @@ class Loop:
         try:
             result = self._pipeline.step(frame, faults)
         except WrongAspect as error:
-            if not self._has_seen:
+            if self._first_seen_s is None:
                 raise
             if "wrong_aspect" not in self._rules.faults:
                 log.warning("%s", error)
             return self._blind(faults | {"wrong_aspect"})
-        self._has_seen = True
+        self._first_seen_s = frame.t_s if self._first_seen_s is None else self._first_seen_s
         self._vitals.count_frame(self._feed.age_s(frame, time.monotonic()), result.detections.overloaded)
         self._publish(result.events)
-        self._publish_tracks(None if self._rules.faults else result.tracks)
+        self._publish_tracks(result.tracks if self._settled and not self._rules.faults else None)
         if self._service.recorder:
             self._service.recorder.frame(result)
         return self._observe(self._pipeline, result) if self._observe else None
@@ -182,6 +184,10 @@ class Loop:
         self._feed.close()
         wait(writes, max(deadline_s - time.monotonic(), 0.2))
 
+    @property
+    def _settled(self) -> bool:
+        return self._first_seen_s is not None and self._feed.t_s - self._first_seen_s >= FIRST_LOOK_S
+
     def _announce(self) -> bool:
         self._publish([])
         return self._publisher.online
@@ -191,7 +197,7 @@ class Loop:
             self._publisher.publish_tracks(tracks_payload(self._feed.t_s, tracks))
 
     def _publish(self, events: list[Event]) -> None:
-        states, health = self._rules.states(), self._health()
+        states, health = self._rules.states(self._settled), self._health()
         self._publisher.publish(events, states, health)
         if self._service.metrics.config:
             figures = {**health, **self._publisher.figures(), "connected": self._publisher.online}
@@ -214,4 +220,5 @@ class Loop:
         alarms = rules.alarms + self._service.alarms()
         if self._refusal:
             alarms.append({"alarm": "bad_site_file", "detail": self._refusal})
-        return {**verdict(rules.faults, rules.crossing_faults, alarms), "backend": self._detector.backend, **figures}
+        faults = rules.faults or (frozenset() if self._settled else STARTING)
+        return {**verdict(faults, rules.crossing_faults, alarms), "backend": self._detector.backend, **figures}

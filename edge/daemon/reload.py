@@ -34,7 +34,8 @@ class Basis:
         in_camera = weights if site.detector.compiled_for == "imx500" else None
         sized = camera.source in BOARD_CAMERAS or (camera.source or "").startswith("/dev/")  # others choose their own
         picture = calibration.image_size if sized else None, calibration.sensor_crop, lens
-        return cls((camera, camera.source and camera.address(), picture, in_camera), (weights, geometry(site)))
+        kerbs = None if site.detector.model == "foreground" else site.crossings  # a network looks at them first
+        return cls((camera, camera.source and camera.address(), picture, in_camera), (weights, geometry(site), kerbs))
 
 
 @dataclass(frozen=True)

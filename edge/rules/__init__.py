@@ -56,9 +56,9 @@ class Rules:
             events += counter.update(t_s, rows, people, lost_reason)
         return events
 
-    def states(self) -> dict[str, State]:
-        """What is true now, by topic."""
-        trusted = not self.faults
+    def states(self, settled: bool = True) -> dict[str, State]:
+        """What is true now, by topic. Until the caller says that it has looked for long enough, all read as faults."""
+        trusted = settled and not self.faults
         states = {f"crossing/{name}": crossing.state(trusted) for name, crossing in self._crossings.items()}
         return states | {topic: counter.state(trusted) for topic, counter in self._counters.items()}
 

@@ -212,3 +212,9 @@ def test_the_references_example_is_valid(file):
     page = (Path(__file__).parents[2] / "docs" / "site-file.md").read_text()
     file.path.write_text(page.split("```yaml\n")[1].split("```")[0])
     assert load_site(file.path).crossings[0].name == "north"
+
+
+def test_a_file_that_ends_in_mid_bracket_is_one_message(tmp_path):
+    (tmp_path / "site.yaml").write_text("site: [")
+    with pytest.raises(InputError, match=r"site\.yaml:1: "):
+        load_site(tmp_path / "site.yaml")

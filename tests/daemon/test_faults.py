@@ -84,15 +84,19 @@ def test_each_fault_of_the_picture_is_a_call_within_3_s_and_ends_by_itself(broke
     monkeypatch.setattr("edge.sight.watch.SETTLE_S", 0.5)  # for the replay, as in the daemon
     settings, video = footage
     metrics = {"metrics": {"port": free_port()}}
+
+    def scraped():
+        with urllib.request.urlopen(f"http://127.0.0.1:{metrics['metrics']['port']}/metrics") as reply:
+            return reply.read().decode()
+
     with Watched(broker, tmp_path, settings | RECORDED | metrics, video).start(QUICK_RECOVERY) as unit:
         unit.sees()
         assert unit.heard.payloads("health")[0]["faults"] == ["starting"]
         for name in PICTURE_FAULTS:
             unit.order(f"picture {name}")
             unit.goes_blind(name)
-            with urllib.request.urlopen(f"http://127.0.0.1:{metrics['metrics']['port']}/metrics") as reply:
-                text = reply.read().decode()
-            assert f'fault="{name}"' in text and "kerbwatch_crossing_waiting" not in text
+            unit.until(lambda name=name: f'fault="{name}"' in scraped(), 10)
+            assert "kerbwatch_crossing_waiting" not in scraped()
             unit.order("picture well")
             unit.recovers()
         assert unit.last("health")["backend"] in ("foreground", "onnxruntime-cpu")

@@ -79,7 +79,7 @@ class Subscriber:
         ]
 
     def payloads(self, suffix):
-        return [message.json for message in self.on(suffix)]
+        return [message.json for message in self.on(suffix) if message.text]  # an empty one clears a topic
 
     def close(self):
         self._process.kill()
