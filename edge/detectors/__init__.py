@@ -36,7 +36,7 @@ class InCamera:
 def create_detector(site: Site) -> Detector:
     settings = site.detector
     if settings.model == "foreground":
-        from edge.detectors.foreground import ForegroundDetector
+        from edge.detectors.foreground.detector import ForegroundDetector
 
         return ForegroundDetector(site.ground)
     if settings.compiled_for == "imx500":
@@ -51,9 +51,9 @@ def create_detector(site: Site) -> Detector:
 
         return WholeFrameDetector(site.ground, HailoNetwork(path, settings))
 
-    from edge.detectors.crops import CropDetector
+    from edge.detectors.crops.detector import CropDetector
+    from edge.detectors.crops.yolox import Yolox
     from edge.detectors.runtime import open_network
-    from edge.detectors.yolox import Yolox
 
     network = open_network(path, settings)
     # Crops come in ever-changing shapes, which save a CPU most of its work and would cost a GPU a new engine each.

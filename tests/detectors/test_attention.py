@@ -7,12 +7,12 @@ import onnxruntime
 import pytest
 
 from edge.config import load_site
-from edge.detectors import graph, patches
-from edge.detectors.attention import MOST_PIXELS
-from edge.detectors.carry import Carrier
-from edge.detectors.crops import CropDetector
-from edge.detectors.parked import Vehicles
-from edge.detectors.yolox import Yolox
+from edge.detectors.crops import graph, patches
+from edge.detectors.crops.attention import MOST_PIXELS
+from edge.detectors.crops.carry import Carrier
+from edge.detectors.crops.detector import CropDetector
+from edge.detectors.crops.parked import Vehicles
+from edge.detectors.crops.yolox import Yolox
 from tests.support.stage import stage_for
 from trackers.arrays import TRACK
 from trackers.multi.tracker import Tracker

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from edge.config import load_site
 from edge.detectors import create_detector, hailo
-from edge.detectors.crops import CropDetector
+from edge.detectors.crops.detector import CropDetector
 from edge.detectors.runtime import OnnxNetwork
 from edge.detectors.whole import WholeFrameDetector, _watched_window
 from edge.errors import InputError

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from edge.config import load_site
-from edge.detectors.foreground import KEEP_ONLY, ForegroundDetector
+from edge.detectors.foreground.detector import KEEP_ONLY, ForegroundDetector
 from edge.errors import InputError
 from trackers.arrays import TRACK
 from trackers.ground.camera import Camera

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.detectors import mosaic
+from edge.detectors.crops import mosaic
 from trackers.boxes import overlap, shared_area, suppress
 
 crop = st.tuples(

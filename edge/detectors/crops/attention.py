@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.detectors import mosaic, requests
-from edge.detectors.motion import Motion
-from edge.detectors.parked import Vehicles
-from edge.detectors.survey import Survey
+from edge.detectors.crops import mosaic, requests
+from edge.detectors.crops.motion import Motion
+from edge.detectors.crops.parked import Vehicles
+from edge.detectors.crops.survey import Survey
 from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.ground.scene import Scene

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from edge.detectors.requests import MOST_ZOOM
+from edge.detectors.crops.requests import MOST_ZOOM
 from trackers.arrays import Array
 from trackers.ground.scene import Scene
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge.detectors.requests import round_vehicles
+from edge.detectors.crops.requests import round_vehicles
 from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel

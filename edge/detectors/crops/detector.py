@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from edge.detectors import mosaic
-from edge.detectors.attention import Attention
-from edge.detectors.carry import Carrier
+from edge.detectors.crops import mosaic
+from edge.detectors.crops.attention import Attention
+from edge.detectors.crops.carry import Carrier
 from trackers.arrays import TRACK, Array, Detections
 from trackers.boxes import suppress
 from trackers.ground.scene import Scene

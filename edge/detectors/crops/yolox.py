@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from edge.detectors import graph
+from edge.detectors.crops import graph
 from edge.detectors.decode import COCO_PERSON, COCO_VEHICLES, decode_yolox
 from trackers.arrays import Array
 

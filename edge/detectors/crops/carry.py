@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from edge.detectors import patches
+from edge.detectors.crops import patches
 from trackers import single
 from trackers.arrays import Array
 from trackers.boxes import overlap

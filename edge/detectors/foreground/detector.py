@@ -6,8 +6,8 @@ import math
 import cv2
 import numpy as np
 
-from edge.detectors.background import Background
-from edge.detectors.vehicles import find_vehicles
+from edge.detectors.foreground.background import Background
+from edge.detectors.foreground.vehicles import find_vehicles
 from edge.errors import InputError
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.pom import UNSURE, OccupancyMap

@@ -1,0 +1,1 @@
+"""A network on the CPU, shown only the parts of the picture that matter."""

@@ -1,0 +1,1 @@
+"""People from background subtraction, with no weights."""
