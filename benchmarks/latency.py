@@ -22,15 +22,15 @@ KERBWATCH = Path(sys.executable).with_name("kerbwatch")
 RUN = """
 import time
 from edge.cli import main
-from edge.sources.video import VideoSource
+from edge.daemon.feed import Feed
 
-def first_read(self, timeout_s, read=VideoSource.read):
-    VideoSource.read = read
-    frame = read(self, timeout_s)
+def first_read(self, read=Feed.read):
+    Feed.read = read
+    arrived = read(self)
     print(time.monotonic(), flush=True)
-    return frame
+    return arrived
 
-VideoSource.read = first_read
+Feed.read = first_read
 main()
 """
 

@@ -3,7 +3,6 @@
 from dataclasses import astuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.camera import Camera
@@ -11,6 +10,7 @@ from trackers.ground.occupancy import GroundMap, blank_map, fill_occupancy
 from trackers.ground.scene import Scene
 from trackers.ground.view import build_view
 from trackers.multi import appearance, association, births, geodesic, lifecycle
+from trackers.multi.assignment import assign
 from trackers.multi.state import CONTEXT, RETIRED, STATE, Tuning
 
 MAX_TRACKS = 1024
@@ -50,13 +50,13 @@ class Tracker:
         lifecycle.look(context, states, live, self._looked_ltrb, _plain(detections.vehicles_ltrb))
 
         gains = association.gains(context, states, live, rows, colours)
-        owners = lifecycle.settle(context, states, live, rows, colours, gains, _assign(gains), self._jitter)
+        owners = lifecycle.settle(context, states, live, rows, colours, gains, assign(gains), self._jitter)
         live = births.start_candidates(context, states, live, rows, colours, owners)
 
         hidden, candidates, gains = self._return_gains(live, rows, colours)
         if len(candidates):
             self.people_seen = births.confirm(
-                context, states, hidden, candidates, gains, _assign(gains), self.people_seen
+                context, states, hidden, candidates, gains, assign(gains), self.people_seen
             )
             live = live[states["evidence"][live] > RETIRED]
         self._live = live
@@ -103,11 +103,6 @@ class Tracker:
         tracks = np.empty(len(self._live), TRACK)
         lifecycle.report(self._context, self._states, self._live, tracks)
         return tracks
-
-
-def _assign(gains: Array) -> Array:
-    """Rows and columns of the best pairing, in which a pair that gains nothing is as good as none."""
-    return np.array(linear_sum_assignment(np.maximum(gains, 0), maximize=True))
 
 
 def _plain(array: Array) -> Array:
