@@ -118,7 +118,7 @@ class Sink(logging.Handler):
 
     def _write(self, text: str) -> None:
         with contextlib.suppress(OSError, ValueError):  # a log on a full disk is no reason to stop
-            print(f"kerbwatch: {text}", file=sys.stderr, flush=True)
+            print(f"kerbwatch: {text}\n", end="", file=sys.stderr, flush=True)  # one write, so that lines stay whole
 
 
 def install() -> Sink:

@@ -75,6 +75,7 @@ def test_a_silent_camera_is_a_fault_and_the_call_holds_right_through_it(rig):
     first = rig.heard.payloads("crossing/north")[0]
     assert (first["call"], first["reason"], first["waiting"]) == (True, "fault", None)
     assert rig.heard.payloads("health")[0]["faults"] == ["starting"]
+    assert all(state["call"] for state in rig.heard.payloads("crossing/north"))  # they stood there from the start
     since = len(rig.heard.on("crossing/north"))
 
     rig.camera.plugged_in = False

@@ -74,7 +74,7 @@ def test_pixels_place_a_call_that_gets_a_walk_phase_and_ctrl_c_leaves_nothing(st
 def test_it_publishes_to_a_given_broker_for_so_many_seconds(start, tmp_path):
     with running_broker(tmp_path) as broker:
         heard = broker.subscribe()
-        assert start("--seconds", "1.5", "--broker", f"127.0.0.1:{broker.port}").finish() == (0, "")
+        assert start("--seconds", "3.5", "--broker", f"127.0.0.1:{broker.port}").finish() == (0, "")
         heard.catch_up()
     assert [message.text for message in heard.on("status")] == ["online", "offline"]
     reasons = [state["reason"] for state in heard.payloads("crossing/main")]
