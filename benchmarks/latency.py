@@ -21,7 +21,7 @@ KERBWATCH = Path(sys.executable).with_name("kerbwatch")
 # The real command, but for a word on when its first frame was due: every later one is due a fixed time after.
 RUN = """
 import time
-from edge.cli import main
+from edge.commands import main
 from edge.daemon.feed import Feed
 
 def first_read(self, read=Feed.read):

@@ -18,8 +18,8 @@ import cv2
 import numpy as np
 from common import SHARED, print_row
 
-from edge.evaluation.sequences import find_sequences
-from edge.evaluation.single import TimedTracker
+from edge.tools.evaluation.sequences import find_sequences
+from edge.tools.evaluation.single import TimedTracker
 from trackers.metrics import otb, vot
 from trackers.single import NAMES
 

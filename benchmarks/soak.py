@@ -152,7 +152,7 @@ def video(soak, minutes):
 def day(soak, hours):
     """The unit races up to each time that it is given, and then goes on at the real pace."""
     unit, reloads = soak.unit, itertools.count()
-    unit.order("constant edge.signals.TURN_S 0.2")  # the main thread's chores keep real time
+    unit.order("constant edge.daemon.main_thread.TURN_S 0.2")  # the main thread's chores keep real time
 
     def race(to_s):
         unit.order(f"race {to_s}")
@@ -199,9 +199,9 @@ class SimulatedDay(rig.Hardware):
 
     def _install(self):
         from edge.daemon import feed
-        from edge.frame import Frame
         from edge.sinks.mqtt import publisher
         from edge.sources import Source
+        from edge.sources.frame import Frame
 
         hardware, real = self, time.monotonic
 

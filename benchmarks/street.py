@@ -20,8 +20,8 @@ from edge.demo.layout import CAMERA, IMAGE_SIZE, SHELTER_HEIGHT_M, SHELTER_X, SH
 from edge.demo.picture import StreetCamera
 from edge.demo.simulation import CAR_LENGTH_M, Simulation
 from edge.detectors import create_detector
-from edge.frame import Frame
 from edge.pipeline import Pipeline
+from edge.sources.frame import Frame
 from trackers.arrays import Detections
 
 WAITED_S, CROSSED_S, SHORT_S = 2.0, 1.0, 1.0

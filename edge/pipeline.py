@@ -9,20 +9,20 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edge import InputError
 from edge.config import Site
 from edge.detectors import Detector
-from edge.errors import InputError
-from edge.events import Event
-from edge.frame import Frame
 from edge.rules import Rules
-from edge.sight import Sight
+from edge.rules.events import Event
+from edge.sources.frame import Frame
+from edge.trust.picture import PictureChecks
 from trackers.arrays import TRACK, Array, Detections
 from trackers.multi.appearance import with_colours
 from trackers.multi.tracker import Tracker
 
 ASPECT_TOLERANCE = 0.01  # 854x480 is 16:9 too
 SETTLE_S = 2.0  # after a detector's failure, in which those who came meanwhile are found
-HANDOVER_S = 35.0  # the longest that a new `Sight` takes to notice what follows
+HANDOVER_S = 35.0  # the longest that a new `PictureChecks` takes to notice what follows
 SLOWLY_NOTICED = frozenset({"frozen", "low_frame_rate"})
 
 
@@ -49,12 +49,12 @@ class Pipeline:
         self.site, self.detector = site, detector
         self.tracker = Tracker(site.ground)
         self.rules = Rules(site)
-        self.sight = Sight(site)
+        self.sight = PictureChecks(site)
         self.cpu_s = {"detect": 0.0, "track": 0.0, "sight": 0.0, "rules": 0.0}
         self.phases: dict[str, str | None] = {}
         self._mark_s = 0.0
         self._detector_failed_s = -math.inf
-        self._former_sight: Sight | None = None
+        self._former_sight: PictureChecks | None = None
         self._handover_s = -math.inf
 
     def warm(self) -> None:
@@ -100,7 +100,7 @@ class Pipeline:
         if moved or site.crossings != old.crossings:
             # The one with the longest memory looks on for a while, so that a reload cannot end a fault.
             learned, self._former_sight = self.sight.learned(), self._former_sight or self.sight
-            self.sight, self._handover_s = Sight(site), t_s + HANDOVER_S
+            self.sight, self._handover_s = PictureChecks(site), t_s + HANDOVER_S
             self.sight.restore(learned)
         events = self.rules.reconfigure(site, t_s)
         self.set_phases(self.phases)

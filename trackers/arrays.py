@@ -23,6 +23,11 @@ class Detections:
     overloaded: bool = False  # more looks were due than one frame has room for
     colours: Array | None = None  # (N, bands, bins) counts for each box, where there was a picture
     followed: Array = field(default_factory=lambda: np.empty((0, 5)))  # id and box of those carried between looks
+    # Things of a person's size that are not part of the street, and that no person or vehicle explains. (U, 4)
+    unexplained_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))
+    watching: bool = False  # between looks, the detector watches for change, and looks wherever it finds any
+    smallest_px: float = 0.0  # the height under which the detector cannot be relied on to find a person
+    new_background: bool = False  # the detector sees only change, and has just taken this picture as the empty street
 
     @classmethod
     def nobody(cls) -> "Detections":

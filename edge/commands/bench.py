@@ -18,6 +18,6 @@ def command(site_file: Path, video: str | None, frames: int) -> None:
 
     site = load_site(site_file)
 
-    from edge.bench import bench
+    from edge.tools.bench import bench
 
     click.echo(bench(site, video, frames))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.errors import InputError
+from edge import InputError
 
 if TYPE_CHECKING:
     from edge.config.mqtt import MqttConfig

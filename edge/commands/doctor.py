@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from edge.installed import as_service
+from edge.daemon.installed import as_service
 
 COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
@@ -25,7 +25,7 @@ def command(site_file: Path) -> None:
 
         site, failures = load_site(site_file), 0
 
-        from edge.doctor import Verdict, examine
+        from edge.tools.doctor import Verdict, examine
 
         for part, (verdict, text) in examine(site):
             label = click.style(f"{verdict.value:<4}", fg=COLOURS[verdict.value])

@@ -2,7 +2,7 @@
 
 import click
 
-from edge.evaluation import mot, otb, vot
+from edge.tools.evaluation import mot, otb, vot
 
 
 @click.group("eval", commands=[mot.command, otb.command, vot.command])

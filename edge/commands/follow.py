@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.errors import InputError
-from edge.evaluation.single import TRACKER_HELP, TimedTracker, blamed_on
+from edge import InputError
+from edge.tools.evaluation.single import TRACKER_HELP, TimedTracker, blamed_on
 from trackers.single import DEFAULT
 
 if TYPE_CHECKING:
-    from edge.frame import Frame
+    from edge.sources.frame import Frame
     from trackers.arrays import Array
     from trackers.single.base import Box
 
@@ -37,9 +37,9 @@ def command(video: str, box: str, spec: str, boxes: Path | None, render: Path | 
 
     from tqdm import tqdm
 
-    from edge.replay import Outputs
     from edge.sinks.video_file import open_video
     from edge.sources import frames, open_source
+    from edge.tools.replay import Outputs
 
     Outputs(tracks=boxes, render=render).refuse_overlap([video])
     with _writing(boxes or "the boxes"), ExitStack() as stack:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from edge.errors import InputError
+from edge import InputError
 
 FILE = click.Path(path_type=Path, dir_okay=False)
 
@@ -20,6 +20,7 @@ FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("--frames", type=click.IntRange(1), metavar="N", help="Stop after N frames.")
 @click.option("--tracks", type=FILE, help="Write tracks here, as MOTChallenge text.")
 @click.option("--events", type=FILE, help="Write events here, as JSON Lines.")
+@click.option("--states", type=FILE, help="Write the state of each place here as it changes, as JSON Lines.")
 @click.option("--stats", type=FILE, help="Write the CPU time of each stage here, as JSON.")
 @click.option("--render", type=FILE, help="Write an annotated video here (.mp4 or .avi).")
 def command(
@@ -43,8 +44,8 @@ def command(
         raise InputError("--retune needs --recording")
     site = load_site(site_file)
 
-    from edge.recording import segments_in
-    from edge.replay import Outputs, replay, replay_recording
+    from edge.sinks.recording import segments_in
+    from edge.tools.replay import Outputs, replay, replay_recording
 
     files, segments = Outputs(**outputs), segments_in(recording, site) if recording else []
     files.refuse_overlap([site_file, video, detections, site.camera.source, site.detector.model, *segments])

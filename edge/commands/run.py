@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from edge import heap, logs
-from edge.errors import InputError
-from edge.notify import Notifier
-from edge.signals import Signals
+from edge import InputError
+from edge.daemon import heap, logs
+from edge.daemon.main_thread import Orders
+from edge.daemon.notify import Notifier
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def command(site_file: Path) -> None:
 
     SIGHUP reads the site file again. A recording plays at its own pace, and then the command exits.
     """
-    sink, signals = logs.install(), Signals()
+    sink, signals = logs.install(), Orders()
 
     def chores() -> None:
         sink.sum_up(logs.REPEAT_WINDOW_S)
@@ -39,13 +39,13 @@ def command(site_file: Path) -> None:
         os._exit(1 if error else 0)  # exit hooks would wait for a stuck driver, or pull LLVM from under a compiler
 
 
-def _serve(site_file: Path, signals: Signals) -> None:
+def _serve(site_file: Path, signals: Orders) -> None:
     from edge.config import load_site
 
     Notifier().allow_slow_start()
     site = load_site(site_file)
     logs.scrub.learn(site)
 
-    from edge.daemon import serve
+    from edge.daemon.serve import serve
 
     serve(site_file, site, signals)

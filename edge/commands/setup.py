@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from edge.errors import InputError
+from edge import InputError
 
 
 @click.command("setup")
@@ -25,11 +25,11 @@ def command(site_file: Path, source: str | None, host: str, port: int) -> None:
     if not os.path.isdir(site_file.absolute().parent):
         raise InputError(f"there is no folder {site_file.absolute().parent} to hold {site_file.name}")
 
-    from edge.setup.board import Board
-    from edge.setup.desk import Desk
-    from edge.setup.editor import Editor
-    from edge.setup.guard import is_loopback
-    from edge.setup.server import serving
+    from edge.tools.setup.board import Board
+    from edge.tools.setup.desk import Desk
+    from edge.tools.setup.editor import Editor
+    from edge.tools.setup.guard import is_loopback
+    from edge.tools.setup.server import serving
 
     if source and source not in ("picamera2", "jetson") and ":/" not in source and "@" not in source:
         source = os.path.abspath(source)  # typed in a shell, so it starts there and not at the site file
@@ -56,8 +56,8 @@ def command(site_file: Path, source: str | None, host: str, port: int) -> None:
 
 def _borrow_models() -> None:
     """A unit on a pole has no internet, but its service has the model. Checksums are verified at each use."""
+    from edge.daemon.installed import CACHE
     from edge.detectors.models import cache_folder
-    from edge.installed import CACHE
 
     with contextlib.suppress(OSError):
         for model in (CACHE / "models").glob("*.onnx"):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from edge.errors import InputError
-from edge.installed import as_service
-from edge.storage import write_atomically
+from edge import InputError
+from edge.daemon.installed import as_service
+from edge.daemon.storage import write_atomically
 
 
 @click.command("warm")

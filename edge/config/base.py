@@ -12,7 +12,7 @@ MAX_NAME_LENGTH = 64
 KeyPath = tuple[str | int, ...]
 
 
-class Fault(ValueError):
+class Invalid(ValueError):
     """A validator's complaint about something inside the value that it was given."""
 
     def __init__(self, message: str, *at: str | int) -> None:

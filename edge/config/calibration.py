@@ -1,5 +1,6 @@
 """The `calibration` section."""
 
+import hashlib
 from dataclasses import replace
 from functools import cached_property
 from typing import Annotated
@@ -9,7 +10,7 @@ import shapely
 from numpy.typing import ArrayLike
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from edge.config.base import Fault, Section, beside_site_file
+from edge.config.base import Invalid, Section, beside_site_file
 from edge.config.fit import check_fit, check_spread
 from edge.config.geometry import Point
 from edge.config.lens import read_lens
@@ -58,11 +59,21 @@ class Calibration(Section):
                 return Lens.fit(self.pixels, self.ground_m, self.image_size)
             return read_lens(self.lens, self.image_size) if self.lens else None
         except ValueError as error:
-            raise Fault(str(error), "lens") from None
+            raise Invalid(str(error), "lens") from None
 
     @cached_property
     def camera(self) -> Camera:
         return Camera.fit(self.straighten(self.pixels), self.ground_m, self.image_size)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever a pixel comes to stand for another place. All that is learned of a view is tied to it."""
+        numbers = [self.image_size, self.pixels.ravel(), self.ground_m.ravel()]
+        if self.lens == "fit":  # the points decide it, and its last digits differ between libraries
+            numbers.append((1,))
+        elif self.optics:
+            numbers += [self.optics.matrix.ravel(), self.optics.coefficients, (self.optics.fisheye,)]
+        return hashlib.sha256(np.hstack(numbers).astype("<f8").tobytes()).hexdigest()[:16]
 
     @property
     def errors_m(self) -> Array:
@@ -103,19 +114,23 @@ class Calibration(Section):
         outside = (np.abs(self.pixels / self.image_size - 0.5) > 0.5 + EDGE_MARGIN).any(1)
         if outside.any():
             message = "lies outside the {}x{} picture; is image_size that of the picture it was read from?"
-            raise Fault(message.format(*self.image_size), "points", int(outside.argmax()), "pixel")
+            raise Invalid(message.format(*self.image_size), "points", int(outside.argmax()), "pixel")
         check_spread(self.pixels, self.ground_m)
         ideal = self.straighten(self.pixels)
         for index in np.flatnonzero(np.isnan(ideal).any(1)):
-            raise Fault("lies beyond the part of the picture that the lens describes", "points", int(index), "pixel")
+            raise Invalid("lies beyond the part of the picture that the lens describes", "points", int(index), "pixel")
         try:
             check_fit(ideal, self.ground_m, self.image_size)
-        except Fault as fault:
+        except Invalid as invalid:
             if self.lens is None and self._fits_through_a_lens():
-                raise Fault(f"{fault}; or the lens bends the picture, as all fit with 'lens: fit'", *fault.at) from None
+                raise Invalid(
+                    f"{invalid}; or the lens bends the picture, as all fit with 'lens: fit'", *invalid.at
+                ) from None
             raise
         if np.isnan(self.errors_m).mean() >= 0.5:
-            raise Fault(f"these put the ground over {MAX_DEPTH_M:.0f} m from the camera; are they in metres?", "points")
+            raise Invalid(
+                f"these put the ground over {MAX_DEPTH_M:.0f} m from the camera; are they in metres?", "points"
+            )
         return self
 
     def _fits_through_a_lens(self) -> bool:

@@ -7,10 +7,10 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
-from edge.config.base import Fault, Section, beside_site_file
+from edge import InputError
+from edge.config.base import Invalid, Section, beside_site_file
 from edge.config.calibration import Side
 from edge.config.mqtt import CREDENTIALS
-from edge.errors import InputError
 
 BOARD_CAMERAS = ("picamera2", "jetson")
 URL = re.compile(r"(rtsps?|https?)://", re.IGNORECASE)
@@ -23,6 +23,7 @@ class CameraConfig(Section):
     source: str | None = Field(default=None, min_length=1, repr=False)  # may hold a password
     fps: float | None = Field(default=None, ge=MIN_FPS, le=MAX_FPS)
     rotation: int = 0  # degrees clockwise
+    thermal: bool = False  # warm is bright
     username: str | None = Field(default=None, min_length=1)
     password: SecretStr | None = None
     password_file: str | None = Field(default=None, min_length=1, repr=False)  # may be a misplaced password
@@ -78,16 +79,16 @@ class CameraConfig(Section):
     @model_validator(mode="after")
     def _one_login(self) -> "CameraConfig":
         if self.password is not None and self.password_file:
-            raise Fault("give password or password_file, not both", "password_file")
+            raise Invalid("give password or password_file, not both", "password_file")
         if self.username is None:
             if self.password is not None or self.password_file:
-                raise Fault("is required with a password", "username")
+                raise Invalid("is required with a password", "username")
         elif not URL.match(self.source or ""):
-            raise Fault("is only for a camera whose source is a URL", "username")
+            raise Invalid("is only for a camera whose source is a URL", "username")
         elif "@" in urlsplit(self.source or "").netloc:
-            raise Fault("the source's URL has a login too: keep one of the two", "username")
+            raise Invalid("the source's URL has a login too: keep one of the two", "username")
         elif ":" in self.username:
-            raise Fault("cannot hold a colon; the password has a key of its own", "username")
+            raise Invalid("cannot hold a colon; the password has a key of its own", "username")
         return self
 
 

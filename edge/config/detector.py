@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from edge.config.base import Fault, Section, beside_site_file
+from edge.config.base import Invalid, Section, beside_site_file
 from trackers import single
 
 FOLLOWERS = ("patch", "none", *single.NAMES)
@@ -52,8 +52,8 @@ class DetectorConfig(Section):
     def _accelerator_runs_model(self) -> "DetectorConfig":
         only = "cpu" if self.model == "foreground" else self.compiled_for
         if only and self.accelerator not in ("auto", only):
-            raise Fault(f"this model runs only on {only}", "accelerator")
+            raise Invalid(f"this model runs only on {only}", "accelerator")
         for suffix, chip in COMPILED_FOR.items():
             if self.accelerator == chip != only:
-                raise Fault(f"{chip} needs detector.model to be the path of a {suffix} file", "accelerator")
+                raise Invalid(f"{chip} needs detector.model to be the path of a {suffix} file", "accelerator")
         return self

@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from edge import InputError
 from edge.config.base import KeyPath
-from edge.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000  # with aliases expanded

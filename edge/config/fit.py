@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from edge.config.base import Fault
+from edge.config.base import Invalid
 from trackers.arrays import Array
 
 # A point misfits when it is off by both of these: a pixel spans metres far away, and millimetres close up.
@@ -21,11 +21,11 @@ def check_spread(pixels: Array, ground_m: Array) -> None:
     for key, points in (("pixel", pixels), ("ground", ground_m)):
         first = (points[:, None] == points).all(-1).argmax(1)
         for index in np.flatnonzero(first != np.arange(len(points))):
-            raise Fault(f"is the same as in points[{first[index]}]", "points", int(index), key)
+            raise Invalid(f"is the same as in points[{first[index]}]", "points", int(index), key)
     if where := _in_line(pixels, ground_m):
-        raise Fault(f"the points lie on one line {where} (collinear): spread them over the view", "points")
+        raise Invalid(f"the points lie on one line {where} (collinear): spread them over the view", "points")
     if where := _all_but_one_in_line(pixels, ground_m):
-        raise Fault(f"all but one of the points lie on one line {where} (collinear): add one away from it", "points")
+        raise Invalid(f"all but one of the points lie on one line {where} (collinear): add one away from it", "points")
 
 
 def check_fit(pixels: Array, ground_m: Array, image_size: tuple[int, int]) -> None:
@@ -54,15 +54,15 @@ def check_fit(pixels: Array, ground_m: Array, image_size: tuple[int, int]) -> No
         off_m = _errors(pixels, ground_m, kept)[1][wrong]
         how = f"{off_m:.1f} m from its ground position" if np.isfinite(off_m) else "beyond the horizon"
         also = f"; check {', '.join(f'points[{other}]' for other in others[:8])} too" if others else ""
-        raise Fault(f"this point is probably wrong: the others fit, and put its pixel {how}{also}", "points", wrong)
+        raise Invalid(f"this point is probably wrong: the others fit, and put its pixel {how}{also}", "points", wrong)
     worst_m = _errors(pixels, ground_m, everything)[1].max()
     if not np.isfinite(worst_m):
-        raise Fault(
+        raise Invalid(
             "no camera fits these points: they are in another order in the picture than on the ground", "points"
         )
     advice = "with six or more, the wrong one can be named" if len(pixels) <= WITNESSES else "no single one is to blame"
     message = f"the points do not fit one flat ground, by up to {worst_m:.1f} m: check the measurements ({advice})"
-    raise Fault(message, "points")
+    raise Invalid(message, "points")
 
 
 def _errors(pixels: Array, ground_m: Array, kept: Array) -> tuple[Array, Array]:

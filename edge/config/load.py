@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from edge import InputError
 from edge.config.base import KeyPath
 from edge.config.document import KEY, Document
 from edge.config.site import Site
-from edge.errors import InputError
 
 MAX_REPORTED = 10
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
-from edge.config.base import Fault, Name, Section, beside_site_file
+from edge.config.base import Invalid, Name, Section, beside_site_file
 
 CREDENTIALS = "$CREDENTIALS_DIRECTORY/"  # stays in a path until the file is read, so `check` needs no systemd
 PLAIN_PORT, TLS_PORT = 1883, 8883
@@ -57,14 +57,14 @@ class MqttConfig(Section):
     @model_validator(mode="after")
     def _complete(self) -> "MqttConfig":
         if self.password and self.password_file:
-            raise Fault("give either this or mqtt.password, not both", "password_file")
+            raise Invalid("give either this or mqtt.password, not both", "password_file")
         if (self.password or self.password_file) and not self.username:
-            raise Fault("a password needs mqtt.username too")
+            raise Invalid("a password needs mqtt.username too")
         if self.key_file and not self.cert_file:
-            raise Fault("needs mqtt.cert_file too", "key_file")
+            raise Invalid("needs mqtt.cert_file too", "key_file")
         given, certified = self.model_fields_set, bool(self.ca_file or self.cert_file)
         if certified and "tls" in given and not self.tls:
-            raise Fault("is off, but a certificate is given: remove one or the other", "tls")
+            raise Invalid("is off, but a certificate is given: remove one or the other", "tls")
         # Each of these implies the other, so that no password goes out in the clear by an oversight.
         if "tls" not in given:
             object.__setattr__(self, "tls", certified or self.port == TLS_PORT)

@@ -3,7 +3,7 @@
 import shapely
 from pydantic import Field, model_validator
 
-from edge.config.base import Fault, Name, Section
+from edge.config.base import Invalid, Name, Section
 from edge.config.geometry import Polygon, Polyline
 
 MAX_KERBS = 8
@@ -21,7 +21,7 @@ class Crossing(Section):
         edge = shapely.LinearRing(self.polygon)
         across_m = 2 * shapely.minimum_bounding_radius(edge)
         if across_m > MAX_CROSSING_M:
-            raise Fault(
+            raise Invalid(
                 f"is {across_m:.0f} m across, over the limit of {MAX_CROSSING_M:.0f} m; is it in metres?", "polygon"
             )
         for index, kerb in enumerate(self.kerbs):
@@ -32,7 +32,7 @@ class Crossing(Section):
                 message = (
                     f"a kerb must run along the edge of its crossing's polygon, but this is up to {gap_m:.1f} m off"
                 )
-                raise Fault(message, "kerbs", index)
+                raise Invalid(message, "kerbs", index)
         return self
 
 

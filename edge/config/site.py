@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field, model_validator
 
-from edge.config.base import Fault, Name, Section
+from edge.config.base import Invalid, Name, Section
 from edge.config.calibration import Calibration
 from edge.config.camera import CameraConfig
 from edge.config.detector import DetectorConfig
@@ -50,7 +50,7 @@ class Site(Section):
             names = [place.name for place in getattr(self, kind)]
             for index, name in enumerate(names):
                 if name in names[:index]:
-                    raise Fault(f"two {kind} are named '{name}', and would share one topic", kind, index, "name")
+                    raise Invalid(f"two {kind} are named '{name}', and would share one topic", kind, index, "name")
         return self
 
     @model_validator(mode="after")
@@ -59,5 +59,5 @@ class Site(Section):
             foot_px = None if occluder.foot is None else self.calibration.straighten(occluder.foot)
             if foot_px is not None and np.isnan(self.calibration.camera.to_ground(foot_px)).any():
                 message = "is at or above the horizon: give the pixel where the occluder meets the ground"
-                raise Fault(message, "occluders", index, "foot")
+                raise Invalid(message, "occluders", index, "foot")
         return self

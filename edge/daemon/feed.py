@@ -4,12 +4,12 @@ import math
 import time
 from dataclasses import replace
 
+from edge import InputError
 from edge.config import Site
-from edge.errors import InputError
-from edge.frame import Frame
-from edge.health import FrameWatch
+from edge.daemon.health import FrameWatch
 from edge.pipeline import check_aspect
 from edge.sources import Source, open_source, paced
+from edge.sources.frame import Frame
 
 READ_TIMEOUT_S = 0.25  # the longest that the loop goes without a turn
 

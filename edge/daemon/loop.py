@@ -8,23 +8,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
-from edge.background import in_background
+from edge import InputError
 from edge.config import Site
 from edge.daemon.feed import Feed
+from edge.daemon.health import Vitals, verdict
+from edge.daemon.logs import scrub
+from edge.daemon.notify import Notifier
 from edge.daemon.reload import Basis, Change, log_warnings, prepare
 from edge.daemon.service import Service
 from edge.daemon.supervisor import Supervised
+from edge.daemon.threads import in_background
 from edge.detectors import Detector
-from edge.errors import InputError
-from edge.events import Event
-from edge.frame import Frame
-from edge.health import Vitals, verdict
-from edge.logs import scrub
-from edge.notify import Notifier
 from edge.pipeline import Pipeline, Result, WrongAspect
 from edge.rules import STARTING
+from edge.rules.events import Event
 from edge.sinks.mqtt import Publisher, tracks_payload, wait_until
 from edge.sources import Source
+from edge.sources.frame import Frame
 from trackers.arrays import Array
 
 log = logging.getLogger(__name__)

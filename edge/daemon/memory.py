@@ -7,9 +7,9 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
-from edge.background import in_background
+from edge.daemon.storage import write_atomically
+from edge.daemon.threads import in_background
 from edge.pipeline import Pipeline
-from edge.storage import write_atomically
 
 log = logging.getLogger(__name__)
 

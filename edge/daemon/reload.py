@@ -9,9 +9,9 @@ from edge.config import Site, load_site
 from edge.config.camera import BOARD_CAMERAS
 from edge.config.warnings import site_warnings
 from edge.daemon.feed import open_site_source
+from edge.daemon.logs import scrub
 from edge.daemon.supervisor import warmed_detector
 from edge.detectors import Detector
-from edge.logs import scrub
 from edge.pipeline import Pipeline, check_aspect, geometry
 from edge.sinks.mqtt import check_files
 from edge.sources import Source

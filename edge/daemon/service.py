@@ -4,20 +4,20 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 
 from edge.config import Site
+from edge.daemon.main_thread import Orders
 from edge.daemon.memory import Memory
+from edge.daemon.storage import file_stem, state_folder
 from edge.pipeline import Pipeline
-from edge.recording import Recorder
-from edge.signals import Signals
 from edge.sinks.metrics import Metrics
-from edge.storage import file_stem, state_folder
+from edge.sinks.recording import Recorder
 
 
 class Service:
     """With no site file, it does nothing: the demo and the setup page leave no trace."""
 
-    def __init__(self, site_file: Path | None = None, remembers: bool = False, signals: Signals | None = None) -> None:
+    def __init__(self, site_file: Path | None = None, remembers: bool = False, signals: Orders | None = None) -> None:
         self.site_file, self._remembers = site_file, remembers
-        self.signals = signals or Signals()
+        self.signals = signals or Orders()
         self.metrics = Metrics()
         self.recorder: Recorder | None = None
         self._recorded_to: tuple[Path, str, float] | None = None

@@ -10,10 +10,10 @@ from queue import Empty, SimpleQueue
 
 import numpy as np
 
-from edge.background import in_background
+from edge import InputError
 from edge.config import Site
+from edge.daemon.threads import in_background
 from edge.detectors import Detector, create_detector
-from edge.errors import InputError
 from edge.pipeline import DetectorFailed
 from trackers.arrays import Array, Detections
 

@@ -12,8 +12,8 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge import InputError
 from edge.config.mqtt import MqttConfig
-from edge.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 ANSWER_WAIT_S = 5.0

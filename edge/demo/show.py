@@ -10,12 +10,12 @@ from typing import IO
 import click
 from numba.core import event as numba_event
 
-from edge import daemon
 from edge.config import Site
+from edge.daemon import serve as daemon
 from edge.demo.source import StreetSource
 from edge.demo.terminal import Terminal
 from edge.detectors import create_detector
-from edge.frame import Frame
+from edge.sources.frame import Frame
 
 CONTROLLER = Path(__file__).with_name("controller.py")  # a link to examples/controller.py; a wheel holds the file
 EXIT_WAIT_S = 3.0

@@ -4,8 +4,8 @@ import math
 
 from edge.demo.picture import StreetCamera
 from edge.demo.simulation import Simulation
-from edge.frame import Frame
 from edge.sources import Source
+from edge.sources.frame import Frame
 
 FPS = 10.0
 

@@ -3,15 +3,15 @@
 import contextlib
 from collections.abc import Iterator
 
-from edge import daemon
 from edge.config.document import Document
+from edge.daemon import serve as daemon
 from edge.demo import SITE_FILE
 from edge.pipeline import Pipeline, Result
-from edge.setup.board import Board
-from edge.setup.draft import draft_of
-from edge.setup.review import review
-from edge.setup.server import serving
-from edge.setup.watch import Observer
+from edge.tools.setup.board import Board
+from edge.tools.setup.draft import draft_of
+from edge.tools.setup.review import review
+from edge.tools.setup.server import serving
+from edge.tools.setup.watch import Observer
 
 
 @contextlib.contextmanager

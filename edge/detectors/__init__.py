@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
+from edge import InputError
 from edge.config import Site
-from edge.errors import InputError
 from trackers.arrays import EVERYWHERE, Array, Detections
 
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from edge import InputError
 from edge.config.detector import DetectorConfig
-from edge.errors import InputError
 from trackers.arrays import Array
 
 STRIDES = (8, 16, 32)

@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from edge import InputError
 from edge.config.detector import DetectorConfig
 from edge.detectors.decode import decode_boxes, find_classes
-from edge.errors import InputError
 from edge.sources.picamera import import_picamera2
 from trackers.arrays import Array
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import platformdirs
 
-from edge.errors import InputError
-from edge.storage import write_atomically
+from edge import InputError
+from edge.daemon.storage import write_atomically
 
 PUBLISHER = "https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/"
 SHA256 = {

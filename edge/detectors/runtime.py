@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from edge import InputError
 from edge.config.detector import DetectorConfig
 from edge.detectors.decode import cells, decode_yolov8, decode_yolox, find_classes
 from edge.detectors.models import cache_folder
-from edge.errors import InputError
 from trackers.arrays import Array
 
 # Best first. Each leaves what it cannot run to those after it.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from edge.config import Site
-from edge.events import Event, State
 from edge.rules.crossing import NO_FAULT, CrossingRule
+from edge.rules.events import Event, State
 from edge.rules.faults import FaultLog
 from edge.rules.goals import REACH_M
 from edge.rules.intent import IntentModel, ground_mapping

@@ -4,7 +4,7 @@ import math
 
 from edge.config import Site
 from edge.config.places import Crossing
-from edge.events import Event, State
+from edge.rules.events import Event, State
 from edge.rules.faults import FaultLog
 from edge.rules.geometry import Layout, Place
 from edge.rules.hiding import SETTLE_S, Hiding

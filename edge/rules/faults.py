@@ -1,6 +1,6 @@
 """Turns a set of faults, frame by frame, into one event at each end."""
 
-from edge.events import Event, new_event
+from edge.rules.events import Event, new_event
 
 
 class FaultLog:

@@ -133,7 +133,7 @@ class LineCrossed(_PersonEvent):
     direction: Annotated[Direction, Field(description="As seen from the line's first point, facing its last.")]
 
 
-class Fault(_Event):
+class FaultBegan(_Event):
     """The unit, or its view of one crossing, cannot be trusted."""
 
     type: Literal["fault"]
@@ -159,6 +159,6 @@ EVENTS: dict[str, type] = {
     "zone_dwell": ZoneDwell,
     "zone_left": ZoneLeft,
     "line_crossed": LineCrossed,
-    "fault": Fault,
+    "fault": FaultBegan,
     "recovered": Recovered,
 }

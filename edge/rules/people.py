@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from edge.events import Event, new_event
+from edge.rules.events import Event, new_event
 from trackers.arrays import Array
 from trackers.jit import kernel
 

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from edge.events import Event
+from edge.rules.events import Event
 from edge.rules.geometry import Place
 from edge.rules.people import Held, Person, Presence
 

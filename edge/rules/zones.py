@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from edge.config.places import Line, Zone
-from edge.events import Event, State
+from edge.rules.events import Event, State
 from edge.rules.geometry import depths_m, distances_m
 from edge.rules.people import LOST_HOLD_S, Held, Person, Presence, Roster
 from trackers.arrays import Array

@@ -4,7 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TextIO
 
-from edge.events import Event, Stamper, to_json
+from edge.rules.events import Event, State
+from edge.sinks.envelope import Stamper, to_json
 from trackers.arrays import Array
 
 
@@ -50,3 +51,17 @@ class EventFile(_TextFile):
     def write(self, events: list[Event]) -> None:
         if self._path:
             self._append("".join(to_json(self._stamper.stamp(event, event["t"])) + "\n" for event in events))
+
+
+class StateFile(_TextFile):
+    """JSON Lines: each place's state at the start, and whenever it changes."""
+
+    def __init__(self, path: Path | None) -> None:
+        super().__init__(path)
+        self._written: dict[str, State] = {}
+
+    def write(self, t_s: float, states: dict[str, State]) -> None:
+        for topic, state in states.items():
+            if self._path and state != self._written.get(topic):
+                self._append(to_json({"t": round(t_s, 3), "topic": topic, **state}) + "\n")
+        self._written = states

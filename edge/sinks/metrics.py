@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from edge import InputError
 from edge.config.service import MetricsConfig
-from edge.errors import InputError
-from edge.events import Event, State
+from edge.rules.events import Event, State
 from edge.rules.payloads import EVENTS
 
 STALE_S = 3.0

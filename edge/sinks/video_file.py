@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cv2
 
-from edge.errors import InputError
+from edge import InputError
 
 CODECS = {".mp4": "mp4v", ".mkv": "mp4v", ".mov": "mp4v", ".avi": "MJPG"}  # those in every OpenCV wheel
 

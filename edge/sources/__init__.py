@@ -6,10 +6,10 @@ import re
 from functools import partial
 from pathlib import Path
 
+from edge import InputError
 from edge.config import Site
 from edge.config.camera import BOARD_CAMERAS, URL, CameraConfig
 from edge.config.detector import DetectorConfig
-from edge.errors import InputError
 from edge.sources import jetson, picamera
 from edge.sources.base import Source, frames, public_name
 from edge.sources.corrected import rotated, straightened

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import TypeVar
 
-from edge.errors import InputError
-from edge.frame import Frame
+from edge import InputError
+from edge.sources.frame import Frame
 
 S = TypeVar("S", bound="Source")
 

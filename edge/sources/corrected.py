@@ -7,8 +7,8 @@ from functools import lru_cache
 import cv2
 
 from edge.config.calibration import Calibration
-from edge.frame import Frame
 from edge.sources.base import Source
+from edge.sources.frame import Frame
 
 TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.errors import InputError
-from edge.frame import Frame
+from edge import InputError
 from edge.sources.base import Source
+from edge.sources.frame import Frame
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 

@@ -13,8 +13,8 @@ import time
 import cv2
 import numpy as np
 
+from edge import InputError
 from edge.config.camera import CameraConfig
-from edge.errors import InputError
 from edge.sources.live import POLL_S, NotYet
 from trackers.arrays import Array
 

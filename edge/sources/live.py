@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from edge.errors import InputError
-from edge.frame import Frame
+from edge import InputError
 from edge.sources.base import Source
+from edge.sources.frame import Frame
 from trackers.arrays import Array, Detections
 
 FIRST_RETRY_S = 0.25

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.errors import InputError
+from edge import InputError
 from trackers.arrays import Array, Detections
 
 MAX_BYTES = 256_000_000

@@ -2,8 +2,8 @@
 
 import time
 
-from edge.frame import Frame
 from edge.sources.base import Source
+from edge.sources.frame import Frame
 
 
 class _Paced(Source):

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from edge import InputError
 from edge.config.camera import CameraConfig
-from edge.errors import InputError
 from edge.sources.live import POLL_S, NotYet, Seen
 from trackers.arrays import Array
 

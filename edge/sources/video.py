@@ -4,10 +4,10 @@ import re
 
 import cv2
 
+from edge import InputError
 from edge.config.camera import MAX_FPS, MIN_FPS
-from edge.errors import InputError
-from edge.frame import Frame
 from edge.sources.base import Source, public_name
+from edge.sources.frame import Frame
 from edge.sources.opencv import open_ffmpeg
 
 COUNTS_FRAMES = re.compile(r"\.(avi|m4v|mov|mp4)([?#]|$)", re.IGNORECASE)

@@ -1,7 +1,7 @@
 import pytest
 
+from edge import InputError
 from edge.config import load_site
-from edge.errors import InputError
 
 CLEAN = """\
 site: high-street

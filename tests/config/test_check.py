@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 
 
 def check(path):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge import InputError
 from edge.config import load_site
-from edge.errors import InputError
-from edge.replay import Outputs, replay
 from edge.sources import frames, open_source
+from edge.tools.replay import Outputs, replay
 from trackers.ground.lens import Lens
 
 SIZE = (1280, 720)

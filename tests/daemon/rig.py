@@ -170,7 +170,8 @@ class Hardware:
         thread.join()
 
     def _install(self):
-        from edge import daemon, sources
+        from edge import sources
+        from edge.daemon import serve as daemon
         from edge.daemon import supervisor
 
         hardware, create = self, supervisor.create_detector
@@ -227,8 +228,8 @@ class Hardware:
 
 
 def run_unit(hardware, site_file):
-    from edge.cli import main
-    from edge.heap import share_one_heap
+    from edge.commands import main
+    from edge.daemon.heap import share_one_heap
 
     share_one_heap()  # as `run` does, but this starts threads before it
     hardware._install()

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from edge import daemon, health
+from edge.daemon import health
+from edge.daemon import serve as daemon
 from edge.sources.live import LiveSource
 from tests.mqtt.validation import validated
 from tests.support.broker import PATIENCE_S, wait_until

@@ -13,7 +13,7 @@ import cv2
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 from tests.daemon import rig
 from tests.mqtt.validation import validated
 from tests.support import rtsp
@@ -21,7 +21,7 @@ from tests.support.broker import free_port
 
 PICTURE_FAULTS = ("low_frame_rate", "covered", "dark", "dazzled", "blurred", "smeared", "wrong_aspect", "frozen")
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
-QUICK_RECOVERY = "constant edge.sight.watch.SETTLE_S 0.5"
+QUICK_RECOVERY = "constant edge.trust.picture.checks.SETTLE_S 0.5"
 RECORDED = {"recording": {"max_mb": 20}}
 
 
@@ -81,7 +81,7 @@ def footage():
 
 
 def test_each_fault_of_the_picture_is_a_call_within_3_s_and_ends_by_itself(broker, tmp_path, footage, monkeypatch):
-    monkeypatch.setattr("edge.sight.watch.SETTLE_S", 0.5)  # for the replay, as in the daemon
+    monkeypatch.setattr("edge.trust.picture.checks.SETTLE_S", 0.5)  # for the replay, as in the daemon
     settings, video = footage
     metrics = {"metrics": {"port": free_port()}}
 
@@ -160,7 +160,11 @@ def test_a_failing_detector_a_jumping_clock_and_reloads(broker, tmp_path, footag
 
 def test_a_knock_is_remembered_through_a_kill_in_the_middle_of_saving(broker, tmp_path, footage):
     settings, video = footage
-    hurry = QUICK_RECOVERY, "constant edge.sight.knock.CHECK_S 0.4", "constant edge.daemon.memory.FIRST_SAVE_S 3"
+    hurry = (
+        QUICK_RECOVERY,
+        "constant edge.trust.picture.knock.CHECK_S 0.4",
+        "constant edge.daemon.memory.FIRST_SAVE_S 3",
+    )
     with Watched(broker, tmp_path, settings, video).start(*hurry) as unit:
         saved = unit.until(lambda: next(unit.state.glob("*.json"), None))
         older = saved.read_bytes()
@@ -186,7 +190,7 @@ def test_a_full_or_read_only_disk_is_an_alarm_and_a_dead_detector_a_restart(brok
     if subprocess.run([*PRIVATE_MOUNTS, "mount", "-t", "tmpfs", "tmpfs", tmp_path], capture_output=True).returncode:
         pytest.skip("needs a mount namespace, for a small disk")
     settings, video = footage
-    often = ("daemon.memory.SAVE_EVERY_S", "recording.recorder.WRITE_EVERY_S", "recording.recorder.RETRY_S")
+    often = ("daemon.memory.SAVE_EVERY_S", "sinks.recording.recorder.WRITE_EVERY_S", "sinks.recording.recorder.RETRY_S")
     orders = ["mount size=2m", "fill yes", *(f"constant edge.{name} 0.2" for name in often)]
     with Watched(broker, tmp_path, settings | RECORDED, video, wrapper=PRIVATE_MOUNTS).start(*orders) as unit:
         unit.until(lambda: unit.alarms() == dict.fromkeys(("cannot_save", "cannot_record"), "No space left on device"))

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge import logs
 from edge.config.camera import CameraConfig
 from edge.config.mqtt import MqttConfig
+from edge.daemon import logs
 from tests.support.roadside import make_site
 
 PASSWORD = "hunter2 #:@/%'\"\\é"

@@ -12,17 +12,16 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from edge import storage
+from edge import InputError
 from edge.config import load_site
 from edge.config.service import MetricsConfig
-from edge.daemon import memory, supervisor
+from edge.daemon import memory, storage, supervisor
+from edge.daemon.health import Vitals, verdict
 from edge.daemon.memory import Memory
 from edge.demo.source import StreetSource
-from edge.errors import InputError
-from edge.frame import Frame
-from edge.health import Vitals, verdict
 from edge.pipeline import DetectorFailed, Pipeline
 from edge.sinks import metrics
+from edge.sources.frame import Frame
 from tests.support.broker import free_port, wait_until
 from tests.support.roadside import NORTH, make_site
 from trackers.arrays import TRACK, Detections

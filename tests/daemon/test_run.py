@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 from tests.mqtt.validation import validated
 from tests.support.broker import PATIENCE_S, wait_until
 from tests.support.roadside import IMAGE_SIZE, pixel, write_site

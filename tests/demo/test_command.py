@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from edge import InputError
 from edge.config.mqtt import MqttConfig
 from edge.demo import broker as demo_broker
-from edge.errors import InputError
 from tests.support.broker import Broker, free_port, running_broker, wait_until
 
 ROOT = Path(__file__).parents[2]

@@ -8,12 +8,12 @@ import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from edge import InputError
 from edge.config import load_site
 from edge.detectors import create_detector, hailo
 from edge.detectors.crops.detector import CropDetector
 from edge.detectors.runtime import OnnxNetwork
 from edge.detectors.whole import WholeFrameDetector, _watched_window
-from edge.errors import InputError
 from edge.sources.mot import read_rows
 from tests.support.hardware import site_with
 from tests.support.picamera import Board

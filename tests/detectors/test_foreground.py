@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from edge import InputError
 from edge.config import load_site
 from edge.detectors.foreground.detector import KEEP_ONLY, ForegroundDetector
-from edge.errors import InputError
 from trackers.arrays import TRACK
 from trackers.ground.camera import Camera
 from trackers.ground.scene import Scene

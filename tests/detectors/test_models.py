@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
+from edge import InputError
 from edge.config.detector import MODEL_NAMES
 from edge.detectors import models
 from edge.detectors.models import locate_model
-from edge.errors import InputError
 from tests.support.web import web_server
 
 WEIGHTS = bytes(range(256)) * 1000

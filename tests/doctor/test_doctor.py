@@ -16,18 +16,18 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from edge import installed
-from edge.cli import main
+from edge.commands import main
 from edge.config import load_site
+from edge.daemon import installed
+from edge.daemon.health import verdict
 from edge.demo import SITE_FILE
 from edge.detectors import models
-from edge.doctor import broker as broker_check
-from edge.doctor import system, vision
-from edge.health import verdict
+from edge.tools.doctor import broker as broker_check
+from edge.tools.doctor import system, vision
 from tests.mqtt import unit as fake_loop
-from tests.sight.scenery import demo_street
 from tests.support.broker import PATIENCE_S, free_port, running_broker
 from tests.support.picamera import Board
+from tests.trust.picture.scenery import demo_street
 
 PASSWORD = "s3cr3t p@ss#w/rd"
 

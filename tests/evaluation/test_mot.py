@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 from tests.support.roadside import write_site
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
-from edge.evaluation.sequences import find_sequences
+from edge.commands import main
+from edge.tools.evaluation.sequences import find_sequences
 from trackers.metrics import otb, vot
 
 BOXES = np.array([(20 + 2 * n, 30, 20, 24) for n in range(16)], float)

@@ -4,8 +4,8 @@ from scipy.spatial.distance import pdist
 
 from edge.config import load_site
 from edge.config.detector import DetectorConfig
-from edge.setup.walkers import WalkerJob
 from edge.sources import frames, open_source
+from edge.tools.setup.walkers import WalkerJob
 from trackers.ground.camera import Camera
 from trackers.ground.selfcal import MOST_STRIDES, Walkers
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from edge import installed
+from edge.daemon import installed
 
 SYSTEMD = Path(__file__).parents[2] / "systemd"
 PROGRAM = f"{installed.PREFIX}/current/bin/kerbwatch"

@@ -5,7 +5,7 @@ import hashlib
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 from edge.detectors import models
 from tests.support.broker import free_port
 from tests.support.roadside import write_site

@@ -4,7 +4,7 @@ import re
 from jinja2 import StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from edge.health import Vitals
+from edge.daemon.health import Vitals
 from edge.rules.payloads import STATES
 from edge.sinks.mqtt import discovery
 from edge.sinks.mqtt.crossing import will

@@ -3,7 +3,7 @@ import random
 import pytest
 from paho.mqtt.client import MQTTMessageInfo
 
-from edge.events import new_event
+from edge.rules.events import new_event
 from edge.sinks.mqtt.outbox import INTENT_LIFE_S, Outbox
 from edge.sinks.mqtt.retained import Retained
 from tests.mqtt.unit import IDLE, numbered

@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
+from edge import InputError
 from edge.config.mqtt import MqttConfig
-from edge.errors import InputError
 from edge.sinks.mqtt import crossing, inbox, link, outbox, publisher
 from tests.mqtt.unit import IDLE, LINE, SOUTH, ZONE, numbered
 from tests.support.broker import PATIENCE_S, Cable, wait_until

@@ -4,7 +4,7 @@ import re
 from click.testing import CliRunner
 from jsonschema import Draft202012Validator
 
-from edge.cli import main
+from edge.commands import main
 from edge.sinks.mqtt.crossing import will
 from edge.sinks.mqtt.schemas import schemas
 from tests.mqtt.validation import SCHEMAS

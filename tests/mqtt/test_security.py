@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from edge.errors import InputError
+from edge import InputError
 from edge.sinks.mqtt import check_files
 from tests.mqtt.unit import numbered
 from tests.support.roadside import make_site

@@ -1,7 +1,7 @@
 """A publisher, and a working loop that a test turns by hand."""
 
-from edge.events import new_event
-from edge.health import verdict
+from edge.daemon.health import verdict
+from edge.rules.events import new_event
 from edge.sinks.mqtt import Publisher
 from tests.support.broker import PATIENCE_S, wait_until
 from tests.support.roadside import NORTH

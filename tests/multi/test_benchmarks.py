@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 
 
 @pytest.mark.parametrize(

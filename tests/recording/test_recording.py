@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from edge.cli import main
+from edge.commands import main
 from edge.config import load_site
-from edge.frame import Frame
 from edge.pipeline import Pipeline
-from edge.recording import Recorder, format
+from edge.sinks.recording import Recorder, format
+from edge.sources.frame import Frame
 from tests.support.roadside import make_site, pixel, write_site
 from trackers.arrays import Detections
 

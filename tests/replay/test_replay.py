@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 from edge.config import load_site
 from tests.support.roadside import write_site
 from trackers.metrics import mot
@@ -136,7 +136,7 @@ def test_bench_accounts_for_the_whole_cpu_time(tmp_path):
 
 LATE_KERNELS = """
 from numba.core.dispatcher import Dispatcher
-from edge.cli import main
+from edge.commands import main
 from edge.pipeline import Pipeline
 
 def warm(self, warm=Pipeline.warm, compile=Dispatcher.compile):

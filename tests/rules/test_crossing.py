@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.events import Stamper, to_json
 from edge.rules import Rules
+from edge.sinks.envelope import Stamper, to_json
 from tests.rules.walks import person, play, track
 from tests.support.roadside import NORTH, make_site
 from trackers.arrays import TRACK

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from edge import InputError
 from edge.config import load_site
-from edge.errors import InputError
-from edge.setup.editor import Editor
+from edge.tools.setup.editor import Editor
 
 EXAMPLE = (Path(__file__).parents[2] / "config" / "raspberry-pi.yaml").read_text()
 ZONE = {"name": "no", "polygon": [[5, -2], [7, -2], [7, -1.5]]}

@@ -9,10 +9,10 @@ from playwright.sync_api import expect
 
 from edge.config import load_site
 from edge.demo import SITE_FILE
-from edge.setup.board import Board
-from edge.setup.desk import Desk
-from edge.setup.editor import Editor
-from edge.setup.server import serving
+from edge.tools.setup.board import Board
+from edge.tools.setup.desk import Desk
+from edge.tools.setup.editor import Editor
+from edge.tools.setup.server import serving
 from tests.setup.browsing import CROSSING_PX, Hands, chromium, kerbwatch, record_street
 from tests.support import picamera
 from tests.support.broker import running_broker, wait_until

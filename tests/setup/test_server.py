@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 import pytest
 from click.testing import CliRunner
 
-from edge.cli import main
+from edge.commands import main
 from edge.demo import SITE_FILE
-from edge.setup.board import Board
-from edge.setup.desk import Desk
-from edge.setup.editor import Editor
-from edge.setup.guard import MAX_BODY_BYTES
-from edge.setup.server import serving
+from edge.tools.setup.board import Board
+from edge.tools.setup.desk import Desk
+from edge.tools.setup.editor import Editor
+from edge.tools.setup.guard import MAX_BODY_BYTES
+from edge.tools.setup.server import serving
 from tests.support.broker import free_port, wait_until
 
 

@@ -155,7 +155,7 @@ def test_misuse_is_named(film):
 
 
 def test_the_default_keeps_its_score(data):
-    from edge.evaluation.sequences import find_sequences
+    from edge.tools.evaluation.sequences import find_sequences
 
     sequences = find_sequences([data / "sot"])
     curves = [otb.success(otb.one_pass(single.create(), s.images(), s.boxes[0]), s.boxes) for s in sequences]

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 import yaml
 
+from edge import InputError
 from edge.config import Site
 from edge.demo import SITE_FILE
-from edge.errors import InputError
-from edge.frame import Frame
 from edge.pipeline import Result
 from edge.sinks.render import Renderer, VideoSink, pen
 from edge.sinks.render.top_view import TopView
+from edge.sources.frame import Frame
 from trackers.arrays import TRACK, Detections
 
 QUIET = {"crossing/main": {"call": False, "reason": "none", "waiting": 0, "on_crossing": 0, "clear_in_s": 0.0}}

@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from edge.errors import InputError
+from edge import InputError
 from edge.sources import jetson, live
 from tests.support.hardware import PATIENCE_S, problem_of, watch
 

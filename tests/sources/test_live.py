@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.errors import InputError
+from edge import InputError
 from edge.sources import frames, live, open_source, opencv
 from edge.sources.live import LiveSource
 from tests.support import rtsp

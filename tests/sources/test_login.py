@@ -11,8 +11,8 @@ from urllib.parse import quote
 import psutil
 import pytest
 
+from edge import InputError
 from edge.config.camera import MAX_RTSP_LOGIN
-from edge.errors import InputError
 from edge.sources import open_source
 from tests.support import rtsp
 from tests.support.broker import wait_until

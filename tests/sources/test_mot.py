@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.errors import InputError
+from edge import InputError
 from edge.sources import mot
 from edge.sources.mot import read_detections, read_rows
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edge import InputError
 from edge.detectors import create_detector
-from edge.errors import InputError
 from edge.sources import imx500, live, picamera
 from tests.support import picamera as fake
 from tests.support.hardware import PATIENCE_S, frame_where, problem_of, settings, site_with, watch
@@ -76,7 +76,7 @@ def test_a_stalled_capture_is_cancelled_and_the_camera_reopened(board, monkeypat
 
 STICKS = """
 import sys
-from edge.cli import main
+from edge.commands import main
 from edge.sources import live, picamera
 from tests.support.picamera import Board
 board = Board()

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.errors import InputError
+from edge import InputError
 from edge.sources import frames, open_source, paced, public_name
 from tests.support.web import web_server
 

@@ -11,8 +11,8 @@ from itertools import count
 import cv2
 import numpy as np
 
-from edge.frame import Frame
 from edge.sources import frames, open_source
+from edge.sources.frame import Frame
 
 EVERYWHERE = (0, 0, 1, 1)
 GAMMA = 2.2

@@ -6,9 +6,9 @@ import math
 import cv2
 import numpy as np
 
+from edge import InputError
 from edge.detectors.foreground.background import Background
 from edge.detectors.foreground.vehicles import find_vehicles
-from edge.errors import InputError
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.pom import UNSURE, OccupancyMap
 from trackers.ground.scene import Scene

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from typing import Any
 
 from edge.config import Site
-from edge.events import to_json
 from edge.rules.payloads import EVENTS
+from edge.sinks.envelope import to_json
 
 EXPIRE_AFTER_S = 10
 SECONDS = {"device_class": "duration", "unit_of_measurement": "s"}

@@ -13,8 +13,8 @@ from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from edge import InputError
 from edge.config.mqtt import MqttConfig
-from edge.errors import InputError
 from edge.sinks.mqtt.security import secure
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 
-from edge.events import Event
+from edge.rules.events import Event
 from edge.sinks.mqtt.link import Receipt, delivered
 
 CAPACITY = 10_000  # hours of a busy crossing, in a few megabytes

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterable, Mapping
 from paho.mqtt.client import topic_matches_sub
 
 from edge.config import Site
-from edge.events import Event, Stamper, iso_time, to_json
+from edge.rules.events import Event
 from edge.rules.payloads import STATES, Phase
+from edge.sinks.envelope import Stamper, iso_time, to_json
 from edge.sinks.mqtt import discovery
 from edge.sinks.mqtt.crossing import CrossingTopic, will
 from edge.sinks.mqtt.inbox import Inbox

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from edge.events import iso_time, to_json
+from edge.sinks.envelope import iso_time, to_json
 
 Payload = Mapping[str, Any]
 

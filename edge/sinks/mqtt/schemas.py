@@ -6,8 +6,8 @@ from pydantic import Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import NotRequired, TypedDict
 
-from edge.events import SCHEMA
 from edge.rules.payloads import EVENTS, STATES, Phase
+from edge.sinks.envelope import SCHEMA
 
 Time = Annotated[
     str,

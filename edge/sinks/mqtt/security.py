@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from paho.mqtt.client import Client
 
+from edge import InputError
 from edge.config.mqtt import CREDENTIALS, MAX_LOGIN_LENGTH, MqttConfig
-from edge.errors import InputError
 
 
 def secure(client: Client, config: MqttConfig) -> None:

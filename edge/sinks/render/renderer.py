@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from edge.config import Site
-from edge.events import Event
 from edge.pipeline import Result
+from edge.rules.events import Event
 from edge.sinks.render import pen
 from edge.sinks.render.camera_view import CameraView
 from edge.sinks.render.places import States, state_colour

@@ -1,0 +1,10 @@
+"""What the rules say: events, and the states of places."""
+
+from typing import Any
+
+Event = dict[str, Any]  # `type`, `t`, and the fields of that type
+State = dict[str, Any]  # the payload of one retained topic
+
+
+def new_event(kind: str, t_s: float, **fields: Any) -> Event:
+    return {"type": kind, "t": round(float(t_s), 3), **fields}

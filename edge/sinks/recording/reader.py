@@ -1,0 +1,128 @@
+"""Reads a recording as the things to tell a pipeline, one after another."""
+
+import gzip
+import json
+import math
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edge import InputError
+from edge.config import Site
+from edge.daemon.storage import file_stem
+from edge.sinks.recording import format
+from edge.sources.frame import Frame
+
+MAX_LINE_BYTES = 64_000_000
+
+
+@dataclass(frozen=True)
+class Start:
+    """Nobody is known here: the daemon had just started, or what came before is missing."""
+
+    site: Site
+    learned: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Moment:
+    t_s: float
+    faults: frozenset[str]
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Phases:
+    phases: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Reload:
+    t_s: float
+    site: Site
+
+
+@dataclass(frozen=True)
+class Stop:
+    t_s: float
+
+
+Entry = Start | Moment | Phases | Reload | Stop
+
+
+def segments_in(path: Path, site: Site) -> list[Path]:
+    """One file, or the site's own in a folder."""
+    try:
+        if not path.is_dir():
+            path.stat()
+            return [path]
+        found = format.numbered_segments(path, file_stem(site.site))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if not found:
+        raise InputError(f"{path} holds no recording of the site '{site.site}'")
+    return [path for _, path in found]
+
+
+def read_recording(segments: list[Path], site: Site, retune: bool = False) -> Iterator[Entry]:
+    """With `retune`, `site` stands in for the settings that were recorded."""
+    run, entries = None, 0
+    for path in segments:
+        number = 0
+        try:
+            lines = _lines(path)
+            if (line := next(lines, None)) is None:
+                continue
+            header, number = _header(line, path), 1
+            if (header["run"], header["entries"]) != (run, entries):
+                run, entries = header["run"], int(header["entries"])
+                yield Start(site if retune else format.unpack_site(header["site"], site), dict(header["learned"]))
+                yield Phases(dict(header["phases"]))
+            for line in lines:
+                number, entries = number + 1, entries + 1
+                if entry := _entry(json.loads(line), site, retune):
+                    yield entry
+        except (gzip.BadGzipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            problem = f"is damaged near line {number}" if number else "is not a Kerbwatch recording"
+            raise InputError(f"{path} {problem}") from None
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if run is None:
+        raise InputError(f"{segments[0]} is empty, or cut short before its first frame")
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    """A power cut, or a copy made during a write, leaves the last batch cut short. All before it is good."""
+    with gzip.open(path) as file:
+        try:
+            while line := file.readline(MAX_LINE_BYTES):
+                yield line
+        except EOFError:
+            return
+
+
+def _header(line: bytes, path: Path) -> dict[str, Any]:
+    header: dict[str, Any] = json.loads(line)
+    if header["format"] != format.FORMAT:
+        raise ValueError
+    if header["version"] > format.VERSION:
+        raise InputError(f"{path} is in version {header['version']} of the format, which needs a later Kerbwatch")
+    return header
+
+
+def _entry(entry: dict[str, Any], site: Site, retune: bool) -> Entry | None:
+    """None for what does not apply, or what a later release has added."""
+    if "phases" in entry:
+        return Phases(dict(entry["phases"]))
+    if not entry.keys() & {"frame", "no_frame", "reload", "stop"}:
+        return None
+    if not math.isfinite(t_s := float(entry["t"])):
+        raise ValueError
+    if "stop" in entry:
+        return Stop(t_s)
+    if "reload" in entry:
+        return None if retune else Reload(t_s, format.unpack_site(entry["reload"], site))
+    frame = Frame(int(entry["frame"]), t_s, None, format.unpack_detections(entry)) if "frame" in entry else None
+    return Moment(t_s, frozenset(map(str, entry.get("faults", ()))), frame)

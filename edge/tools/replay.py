@@ -1,0 +1,188 @@
+"""The pipeline at full speed, from a recording to files."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import astuple, dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from edge import InputError
+from edge.config import Site
+from edge.detectors import create_detector
+from edge.pipeline import Pipeline
+from edge.rules.events import Event
+from edge.sinks.files import EventFile, StateFile, TrackFile
+from edge.sinks.recording.reader import Moment, Phases, Reload, Start, Stop, read_recording
+from edge.sources import DEFAULT_LIVE_FPS, frames, open_source, public_name
+from edge.sources.frame import Frame
+from edge.sources.mot import read_detections
+from trackers.arrays import Detections
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    tracks: Path | None = None
+    events: Path | None = None
+    states: Path | None = None
+    stats: Path | None = None
+    render: Path | None = None
+
+    def refuse_overlap(self, inputs: Iterable[Path | str | None]) -> None:
+        """Before anything is written: a slip of the keyboard must not destroy an input."""
+        taken = {os.path.realpath(path) for path in inputs if path}
+        for path in filter(None, astuple(self)):
+            if os.path.realpath(path) in taken and not path.is_char_device():
+                raise InputError(f"{path} is an input or another output, and would be overwritten")
+            if not path.parent.is_dir():
+                raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+            taken.add(os.path.realpath(path))
+
+
+def replay(site: Site, video: str | None, detections: Path | None, limit: int | None, outputs: Outputs) -> str:
+    """Returns a line that sums up the run."""
+    with _writing() as stack:
+        recording, length, fps = _open_recording(stack, site, video, detections)
+        pipeline = Pipeline(site, None if detections else create_detector(site))
+        pipeline.warm()
+        total = min(filter(None, (length, limit)), default=None)
+        progress = stack.enter_context(_progress(islice(recording, limit), total))
+        player = _Player(stack, pipeline, fps, outputs)
+        for frame in player.timed(progress):
+            player.step(frame)
+        player.write(pipeline.rules.finish(player.t_s))
+        return player.summary()
+
+
+def replay_recording(site: Site, segments: list[Path], retune: bool, limit: int | None, outputs: Outputs) -> str:
+    """What `run` recorded. Where the daemon did not end its open events, neither does this."""
+    with _writing() as stack:
+        entries = read_recording(segments, site, retune)
+        first = next(entries)
+        assert isinstance(first, Start)
+        pipeline = _started(first)
+        pipeline.warm()
+        player = _Player(stack, pipeline, site.camera.fps or DEFAULT_LIVE_FPS, outputs)
+        for entry in player.timed(stack.enter_context(_progress(entries, None))):
+            match entry:
+                case Start():
+                    player.switch_to(pipeline := _started(entry))
+                case Moment(t_s, faults, None):
+                    player.write(pipeline.blind(t_s, faults))
+                case Moment(_, faults, Frame() as frame):
+                    player.step(frame, faults)
+                case Phases(phases):
+                    pipeline.set_phases(phases)
+                case Reload(t_s, changed):
+                    player.write(pipeline.reconfigure(changed, t_s))
+                case Stop(t_s):
+                    player.write(pipeline.rules.finish(t_s))
+            if player.frames == limit:
+                player.write(pipeline.rules.finish(player.t_s))
+                break
+        return player.summary()
+
+
+def _started(start: Start) -> Pipeline:
+    pipeline = Pipeline(start.site, None)
+    pipeline.restore(start.learned)
+    return pipeline
+
+
+@contextmanager
+def _writing() -> Iterator[ExitStack]:
+    try:
+        with ExitStack() as stack:
+            yield stack
+    except OSError as error:
+        raise InputError(f"cannot write {error.filename or 'the results'}: {error.strerror}") from None
+
+
+def _progress(items: Iterable[T], total: int | None) -> "tqdm[T]":
+    return tqdm(items, total=total, unit="frame", disable=None, leave=False)
+
+
+def _open_recording(
+    stack: ExitStack, site: Site, video: str | None, detections: Path | None
+) -> tuple[Iterator[Frame], int | None, float]:
+    boxes = read_detections(detections) if detections else None
+    if boxes:
+        boxes = {number: site.calibration.straighten_detections(found) for number, found in boxes.items()}
+    nobody, fps = Detections.nobody(), site.camera.fps
+    if boxes is not None and video is None:
+        if fps is None:
+            raise InputError("camera.fps is missing: a file of detections has no frame rate of its own")
+        last = max(boxes, default=0)
+        return (Frame(n, (n - 1) / fps, None, boxes.get(n, nobody)) for n in range(1, last + 1)), last, fps
+    name = video or site.camera.source
+    if name is None:
+        raise InputError("nothing to replay: give --video or --detections, or set camera.source")
+    source = stack.enter_context(open_source(name, fps, site))
+    if source.live:
+        raise InputError(f"{public_name(name)} is a live camera: give a recording with --video, or use `run`")
+    recording = frames(source)
+    if boxes is not None:
+        recording = (replace(frame, detections=boxes.get(frame.number, nobody)) for frame in recording)
+    return recording, source.length, source.fps
+
+
+class _Player:
+    """Steps a pipeline, and writes what comes of it."""
+
+    def __init__(self, stack: ExitStack, pipeline: Pipeline, fps: float, outputs: Outputs) -> None:
+        self.frames, self.t_s = 0, 0.0
+        self._pipeline, self._stats = pipeline, outputs.stats
+        self._tracks = stack.enter_context(TrackFile(outputs.tracks))
+        self._events = stack.enter_context(EventFile(outputs.events, pipeline.site.site))
+        self._states = stack.enter_context(StateFile(outputs.states))
+        self._picture = None
+        if outputs.render:
+            from edge.sinks.render import VideoSink
+
+            self._picture = stack.enter_context(VideoSink(outputs.render, pipeline.site, fps))
+        self._kinds, self._people_before = Counter[str](), 0
+        self._read_s, self._start_s = 0.0, time.process_time()
+
+    def timed(self, items: Iterable[T]) -> Iterator[T]:
+        mark_s = time.process_time()
+        for item in items:
+            self._read_s += time.process_time() - mark_s
+            yield item
+            mark_s = time.process_time()
+
+    def switch_to(self, pipeline: Pipeline) -> None:
+        self._people_before += self._pipeline.tracker.people_seen
+        pipeline.cpu_s, self._pipeline = self._pipeline.cpu_s, pipeline
+
+    def step(self, frame: Frame, faults: Iterable[str] = ()) -> None:
+        result = self._pipeline.step(frame, faults)
+        self._tracks.write(frame.number, result.tracks)
+        self.write(result.events)
+        self._states.write(frame.t_s, self._pipeline.rules.states())
+        if self._picture:
+            self._picture.write(result, self._pipeline.rules.states())
+        self.frames, self.t_s = self.frames + 1, frame.t_s
+
+    def write(self, events: list[Event]) -> None:
+        self._events.write(events)
+        if events:
+            self._kinds.update(event["type"] for event in events)
+
+    def summary(self) -> str:
+        cpu_s = {"total": time.process_time() - self._start_s, "read": self._read_s, **self._pipeline.cpu_s}
+        cpu_ms = {stage: round(1e3 * spent_s / max(self.frames, 1), 4) for stage, spent_s in cpu_s.items()}
+        if self._stats:
+            self._stats.write_text(json.dumps({"frames": self.frames, "cpu_ms_per_frame": cpu_ms}, indent=2) + "\n")
+        return (
+            f"frames: {self.frames}, people: {self._people_before + self._pipeline.tracker.people_seen}, "
+            f"intents: {self._kinds['intent']}, crossings: {self._kinds['crossing_started']}, "
+            f"CPU: {cpu_ms['total']:.2f} ms a frame"
+        )

@@ -1,0 +1,1 @@
+"""Whether the unit can see each crossing. "Nobody there" is said only while it can."""

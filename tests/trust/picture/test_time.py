@@ -1,0 +1,107 @@
+"""Frozen pictures and slow cameras."""
+
+import shutil
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import pytest
+
+from edge.demo.source import StreetSource
+from edge.detectors import create_detector
+from edge.pipeline import Pipeline
+from edge.sources import frames
+from edge.sources.frame import Frame
+from tests.support import spoil
+from tests.trust.picture.scenery import changes
+from trackers.arrays import Detections
+
+
+def key_frames_only(every_s):
+    """The most frugal encoder: nothing but fresh noise at each key frame."""
+    noise, held = spoil.noisy(), {}
+
+    def spoiler(image, t_s):
+        if (key := (t_s + 1e-6) // every_s) not in held:
+            held.clear()
+            held[key] = noise(image, t_s)
+        return held[key]
+
+    return spoiler
+
+
+def test_a_frozen_picture_is_a_fault_within_3_s_each_time(footage):
+    recording = spoil.spoiled(footage.play(26, spoil.frozen(), 4, 12), spoil.frozen(), 18, 22)
+    times_s, faults = zip(*changes(footage.site, recording))
+    assert faults == ({"frozen"}, set(), {"frozen"}, set())
+    assert all(0 < late_s <= 3 for late_s in np.subtract(times_s, (4, 12, 18, 22)))
+
+
+def test_a_clock_printed_on_it_does_not_hide_a_freeze(street):
+    def clock(image, t_s):
+        return cv2.putText(image, f"12:00:{int(t_s):02}", (8, 20), cv2.FONT_HERSHEY_PLAIN, 1.2, (255, 255, 255), 2)
+
+    [(raised_s, faults)] = changes(street.site, street.play(8, spoil.together(spoil.frozen(), clock), 4))
+    assert faults == {"frozen"} and raised_s <= 7
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_an_empty_street_through_h264_is_not_frozen(footage, tmp_path):
+    quiet = footage.emptied().play(26, spoil.noisy(1.5), fps=5)
+    recording = list(spoil.through_h264(quiet, tmp_path / "quiet.mkv", 5, key_frame_s=5, crf=32))
+    assert np.mean([np.array_equal(a.image, b.image) for a, b in pairwise(recording)]) > 0.3
+    assert not changes(footage.site, recording)
+
+
+@pytest.mark.parametrize(("every_s", "within_s"), [(1, 3), (2, 3.5), (4, 6), (20, 26)])
+def test_patience_follows_the_key_frames(street, every_s, within_s):
+    end_s = 6 * every_s
+    quiet = street.emptied().play(end_s + 30, key_frames_only(every_s))
+    [(raised_s, faults)] = changes(street.site, spoil.spoiled(quiet, spoil.frozen(), end_s))
+    assert faults == {"frozen"} and end_s < raised_s <= end_s + within_s
+
+
+def test_a_camera_that_slows_its_key_frames_is_soon_believed(street):
+    quiet = spoil.spoiled(street.emptied().play(70, key_frames_only(6), 10), spoil.noisy(), 0, 10)
+    assert changes(street.site, quiet)[-1] < (26, set())
+
+
+def test_a_picture_that_never_changes_is_frozen_in_the_end(street):
+    assert changes(street.site, street.emptied().play(35)) == [(30, {"frozen"})]
+
+
+def test_someone_stopped_in_mid_stride_shows_a_freeze_without_the_wait(street):
+    """This camera has no noise, so its picture alone would be believed for 30 s."""
+    pipeline, still, events = Pipeline(street.site, None), street.images[0], []
+    for n in range(80):
+        [box] = street.site.ground.camera.person_boxes([[-4 + 1.4 * min(n / 10, 4), -2.5]])
+        corners = np.rint(box.reshape(2, 2) * still.shape[1] / 960).astype(int).tolist()
+        image = cv2.rectangle(still.copy(), *corners, (30, 30, 30), -1)
+        events += pipeline.step(Frame(n + 1, n / 10, image, Detections(box[None], np.array([0.9])))).events
+    [fault] = [event for event in events if event["type"] == "fault"]
+    assert fault["faults"] == ["frozen"] and 4 < fault["t"] <= 7
+
+
+@pytest.mark.parametrize("fps", [0.5, 1, 1.6])
+def test_a_slow_camera_is_a_fault_and_recovers(street, fps):
+    recording = spoil.slowed((Frame(n + 1, n / 10, None) for n in range(200)), fps, 5, 15)
+    (raised_s, faults), (ended_s, none) = changes(street.site, recording)
+    assert (faults, none) == ({"low_frame_rate"}, set())
+    assert raised_s <= 8 and 15 < ended_s <= 18
+
+
+def test_2_fps_and_a_hiccup_are_enough(street):
+    times_s = np.r_[np.arange(0, 10, 0.5), np.arange(10, 12, 0.1), np.arange(13, 15, 0.1)]
+    times_s += np.random.default_rng(0).uniform(-0.03, 0.03, len(times_s))
+    assert not changes(street.site, (Frame(1, t_s, None) for t_s in times_s))
+
+
+def test_the_pipeline_calls_the_crossing_while_a_kerb_is_covered(street):
+    pipeline, events = Pipeline(street.site, create_detector(street.site)), []
+    for frame in spoil.spoiled(frames(StreetSource(11)), spoil.covered(spoil.over_kerb(street.site)), 3, 7):
+        events += [event for event in pipeline.step(frame).events if "track" not in event]
+        if 6 <= frame.t_s < 7:
+            state = pipeline.rules.states()["crossing/main"]
+            assert (state["call"], state["reason"], state["waiting"]) == (True, "fault", None)
+    assert [(event["type"], event.get("faults")) for event in events] == [("fault", ["covered"]), ("recovered", None)]
+    assert pipeline.cpu_s["sight"] > 0
