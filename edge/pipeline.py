@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from edge.detectors import Detector
 from edge.rules import Rules
 from edge.rules.events import Event
 from edge.sources.frame import Frame
+from edge.trust.faults import Fault
+from edge.trust.latch import Latch
 from edge.trust.picture import PictureChecks
 from trackers.arrays import TRACK, Array, Detections
 from trackers.multi.appearance import with_colours
@@ -22,8 +25,7 @@ from trackers.multi.tracker import Tracker
 
 ASPECT_TOLERANCE = 0.01  # 854x480 is 16:9 too
 SETTLE_S = 2.0  # after a detector's failure, in which those who came meanwhile are found
-HANDOVER_S = 35.0  # the longest that a new `PictureChecks` takes to notice what follows
-SLOWLY_NOTICED = frozenset({"frozen", "low_frame_rate"})
+LEAST_FPS, RATE_INTERVALS = 1.9, 4
 
 
 class DetectorFailed(Exception):
@@ -54,8 +56,8 @@ class Pipeline:
         self.phases: dict[str, str | None] = {}
         self._mark_s = 0.0
         self._detector_failed_s = -math.inf
-        self._former_sight: PictureChecks | None = None
-        self._handover_s = -math.inf
+        self._latch = Latch()
+        self._times_s: deque[float] = deque(maxlen=RATE_INTERVALS + 1)
 
     def warm(self) -> None:
         """Compile or load every kernel, so that the first frames are not late."""
@@ -97,22 +99,20 @@ class Pipeline:
         moved = geometry(site) != geometry(old)
         if moved:
             self.tracker.set_scene(site.ground)
-        if moved or site.crossings != old.crossings:
-            # The one with the longest memory looks on for a while, so that a reload cannot end a fault.
-            learned, self._former_sight = self.sight.learned(), self._former_sight or self.sight
-            self.sight, self._handover_s = PictureChecks(site), t_s + HANDOVER_S
-            self.sight.restore(learned)
+        self.sight.reconfigure(site)
         events = self.rules.reconfigure(site, t_s)
         self.set_phases(self.phases)
         return events
 
     def learned(self) -> dict[str, Any]:
-        return {"rules": self.rules.learned(), "sight": self.sight.learned()}
+        sight = self.sight.learned() | {"geometry": self.site.calibration.fingerprint}
+        return {"rules": self.rules.learned(), "sight": sight}
 
     def restore(self, state: dict[str, Any]) -> None:
-        for name, part in (("rules", self.rules), ("sight", self.sight)):
-            if name in state:
-                part.restore(state[name])
+        if "rules" in state:
+            self.rules.restore(state["rules"])
+        if isinstance(sight := state.get("sight"), dict) and sight.get("geometry") == self.site.calibration.fingerprint:
+            self.sight.restore(sight)
 
     def _detect(self, frame: Frame, expected: Array) -> Detections:
         assert self.detector is not None and frame.image is not None
@@ -123,10 +123,11 @@ class Pipeline:
             return Detections.not_looked()
 
     def _judge(self, frame: Frame, detections: Detections, tracks: Array) -> frozenset[str]:
-        faults = self.sight.update(frame.t_s, frame.image, tracks)
-        if self._former_sight:
-            faults |= self._former_sight.update(frame.t_s, frame.image, tracks) & SLOWLY_NOTICED
-            self._former_sight = self._former_sight if frame.t_s < self._handover_s else None
+        signs = self.sight.update(frame.t_s, frame.image, tracks) if frame.image is not None else frozenset()
+        self._times_s.append(frame.t_s)
+        if frame.t_s - self._times_s[0] > RATE_INTERVALS / LEAST_FPS:
+            signs |= {Fault.LOW_FRAME_RATE}
+        faults = frozenset(map(str, self._latch.update(frame.t_s, signs)))
         if detections.blind:
             faults |= {"cannot_see"}
         if frame.t_s - self._detector_failed_s < SETTLE_S:

@@ -21,7 +21,7 @@ from tests.support.broker import free_port
 
 PICTURE_FAULTS = ("low_frame_rate", "covered", "dark", "dazzled", "blurred", "smeared", "wrong_aspect", "frozen")
 PRIVATE_MOUNTS = ("unshare", "--map-root-user", "--mount")
-QUICK_RECOVERY = "constant edge.trust.picture.checks.SETTLE_S 0.5"
+QUICK_RECOVERY = "constant edge.trust.latch.SETTLE_S 0.5"
 RECORDED = {"recording": {"max_mb": 20}}
 
 
@@ -81,7 +81,7 @@ def footage():
 
 
 def test_each_fault_of_the_picture_is_a_call_within_3_s_and_ends_by_itself(broker, tmp_path, footage, monkeypatch):
-    monkeypatch.setattr("edge.trust.picture.checks.SETTLE_S", 0.5)  # for the replay, as in the daemon
+    monkeypatch.setattr("edge.trust.latch.SETTLE_S", 0.5)  # for the replay, as in the daemon
     settings, video = footage
     metrics = {"metrics": {"port": free_port()}}
 

@@ -65,7 +65,7 @@ def camera(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
             assert frame.image is not None
             height, width = frame.image.shape[:2]
             check_aspect(site, frame.image.shape)
-            faults = set(sight.update(frame.t_s, frame.image, np.empty(0, TRACK)))
+            faults = set[str](sight.update(frame.t_s, frame.image, np.empty(0, TRACK)))
             times_s.append((frame.number, frame.t_s))
     if len(times_s) < 2:
         raise InputError(f"{name} has fewer than two pictures")

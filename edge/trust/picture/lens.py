@@ -48,6 +48,10 @@ class LensWatch:
         self._lasted_s = np.zeros(regions)
         self._t_s, self._looks, self._quiet = -inf, 0, True
 
+    def set_regions(self, regions: int) -> None:
+        """Which old kerb a new one stands for is not known, so each is suspected as long as the worst was."""
+        self._lasted_s = np.r_[self._lasted_s[0], np.full(regions - 1, self._lasted_s[1:].max())]
+
     def update(self, t_s: float, reading: Reading) -> set[str]:
         step_s, self._t_s, self._looks = min(t_s - self._t_s, LONGEST_STEP_S), t_s, self._looks + 1
         signs = _read_signs(reading.measures, self._usual_contrast).tolist()

@@ -11,6 +11,7 @@ import numpy as np
 from edge.config import Site, load_site
 from edge.demo.source import StreetSource
 from edge.sources import frames, open_source
+from edge.trust.latch import Latch
 from edge.trust.picture import PictureChecks
 from tests.support import spoil
 from trackers.arrays import TRACK
@@ -52,7 +53,8 @@ def _shrunk(image, width):
 def changes(watcher, recording):
     """Each change of the faults, as (time, faults). `watcher` is a PictureChecks, or a site to make one for."""
     sight, log = watcher if isinstance(watcher, PictureChecks) else PictureChecks(watcher), [(0.0, set())]
+    latch = Latch()
     for frame in recording:
-        if (faults := sight.update(frame.t_s, frame.image, NOBODY)) != log[-1][1]:
+        if (faults := latch.update(frame.t_s, sight.update(frame.t_s, frame.image, NOBODY))) != log[-1][1]:
             log.append((frame.t_s, set(faults)))
     return log[1:]

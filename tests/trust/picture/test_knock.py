@@ -77,7 +77,9 @@ def test_a_restart_does_not_end_the_fault_but_a_new_calibration_does(street):
         {**point, "pixel": (point["pixel"][0] + 19, point["pixel"][1])} for point in document["calibration"]["points"]
     ]
     recalibrated = Site.model_validate({key: document[key] for key in ("site", "calibration", "crossings")})
-    assert not changes(restarted(recalibrated, state), street.play(25, nudge))
+    sight = restarted(street.site, state)
+    sight.reconfigure(recalibrated)
+    assert not changes(sight, street.play(25, nudge))
 
 
 def test_the_reference_serves_at_another_resolution(street):

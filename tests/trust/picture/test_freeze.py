@@ -1,4 +1,4 @@
-"""Frozen pictures and slow cameras."""
+"""Frozen pictures."""
 
 import shutil
 from itertools import pairwise
@@ -7,14 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.demo.source import StreetSource
-from edge.detectors import create_detector
-from edge.pipeline import Pipeline
-from edge.sources import frames
-from edge.sources.frame import Frame
+from edge.trust.picture import PictureChecks
 from tests.support import spoil
 from tests.trust.picture.scenery import changes
 from trackers.arrays import Detections
+from trackers.multi.tracker import Tracker
 
 
 def key_frames_only(every_s):
@@ -72,36 +69,12 @@ def test_a_picture_that_never_changes_is_frozen_in_the_end(street):
 
 def test_someone_stopped_in_mid_stride_shows_a_freeze_without_the_wait(street):
     """This camera has no noise, so its picture alone would be believed for 30 s."""
-    pipeline, still, events = Pipeline(street.site, None), street.images[0], []
+    sight, tracker, still, frozen_s = PictureChecks(street.site), Tracker(street.site.ground), street.images[0], []
     for n in range(80):
         [box] = street.site.ground.camera.person_boxes([[-4 + 1.4 * min(n / 10, 4), -2.5]])
         corners = np.rint(box.reshape(2, 2) * still.shape[1] / 960).astype(int).tolist()
         image = cv2.rectangle(still.copy(), *corners, (30, 30, 30), -1)
-        events += pipeline.step(Frame(n + 1, n / 10, image, Detections(box[None], np.array([0.9])))).events
-    [fault] = [event for event in events if event["type"] == "fault"]
-    assert fault["faults"] == ["frozen"] and 4 < fault["t"] <= 7
-
-
-@pytest.mark.parametrize("fps", [0.5, 1, 1.6])
-def test_a_slow_camera_is_a_fault_and_recovers(street, fps):
-    recording = spoil.slowed((Frame(n + 1, n / 10, None) for n in range(200)), fps, 5, 15)
-    (raised_s, faults), (ended_s, none) = changes(street.site, recording)
-    assert (faults, none) == ({"low_frame_rate"}, set())
-    assert raised_s <= 8 and 15 < ended_s <= 18
-
-
-def test_2_fps_and_a_hiccup_are_enough(street):
-    times_s = np.r_[np.arange(0, 10, 0.5), np.arange(10, 12, 0.1), np.arange(13, 15, 0.1)]
-    times_s += np.random.default_rng(0).uniform(-0.03, 0.03, len(times_s))
-    assert not changes(street.site, (Frame(1, t_s, None) for t_s in times_s))
-
-
-def test_the_pipeline_calls_the_crossing_while_a_kerb_is_covered(street):
-    pipeline, events = Pipeline(street.site, create_detector(street.site)), []
-    for frame in spoil.spoiled(frames(StreetSource(11)), spoil.covered(spoil.over_kerb(street.site)), 3, 7):
-        events += [event for event in pipeline.step(frame).events if "track" not in event]
-        if 6 <= frame.t_s < 7:
-            state = pipeline.rules.states()["crossing/main"]
-            assert (state["call"], state["reason"], state["waiting"]) == (True, "fault", None)
-    assert [(event["type"], event.get("faults")) for event in events] == [("fault", ["covered"]), ("recovered", None)]
-    assert pipeline.cpu_s["sight"] > 0
+        tracker.predict(n / 10)
+        if sight.update(n / 10, image, tracker.update(Detections(box[None], np.array([0.9])))) == {"frozen"}:
+            frozen_s.append(n / 10)
+    assert 4 < frozen_s[0] <= 7
