@@ -37,6 +37,7 @@ class Calibration(Section):
     image_size: tuple[Side, Side]
     points: tuple[CalibrationPoint, ...] = Field(min_length=4, max_length=MAX_POINTS)
     lens: str | None = Field(default=None, min_length=1)
+    pixel_aspect: float | None = Field(default=None, ge=0.2, le=5)  # width over height; worked out if not given
     sensor_crop: tuple[int, ...] | None = Field(default=None, min_length=4, max_length=4)
 
     @field_validator("lens")
@@ -56,14 +57,15 @@ class Calibration(Section):
     def optics(self) -> Lens | None:
         try:
             if self.lens == "fit":
-                return Lens.fit(self.pixels, self.ground_m, self.image_size)
+                return Lens.fit(self.pixels, self.ground_m, self.image_size, self.pixel_aspect)
             return read_lens(self.lens, self.image_size) if self.lens else None
         except ValueError as error:
             raise Invalid(str(error), "lens") from None
 
     @cached_property
     def camera(self) -> Camera:
-        return Camera.fit(self.straighten(self.pixels), self.ground_m, self.image_size)
+        pixel_aspect = self.optics.pixel_aspect if self.optics else self.pixel_aspect
+        return Camera.fit(self.straighten(self.pixels), self.ground_m, self.image_size, pixel_aspect)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -73,6 +75,8 @@ class Calibration(Section):
             numbers.append((1,))
         elif self.optics:
             numbers += [self.optics.matrix.ravel(), self.optics.coefficients, (self.optics.fisheye,)]
+        if self.pixel_aspect:
+            numbers.append((self.pixel_aspect,))
         return hashlib.sha256(np.hstack(numbers).astype("<f8").tobytes()).hexdigest()[:16]
 
     @property
@@ -115,6 +119,8 @@ class Calibration(Section):
         if outside.any():
             message = "lies outside the {}x{} picture; is image_size that of the picture it was read from?"
             raise Invalid(message.format(*self.image_size), "points", int(outside.argmax()), "pixel")
+        if self.pixel_aspect and self.lens not in (None, "fit"):
+            raise Invalid("the lens file gives the shape of the pixels: leave this out", "pixel_aspect")
         check_spread(self.pixels, self.ground_m)
         ideal = self.straighten(self.pixels)
         for index in np.flatnonzero(np.isnan(ideal).any(1)):
@@ -135,7 +141,7 @@ class Calibration(Section):
 
     def _fits_through_a_lens(self) -> bool:
         try:
-            lens = Lens.fit(self.pixels, self.ground_m, self.image_size)
+            lens = Lens.fit(self.pixels, self.ground_m, self.image_size, self.pixel_aspect)
             check_fit(lens.straighten(self.pixels), self.ground_m, self.image_size)
         except ValueError:
             return False

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trackers.arrays import Array
+from trackers.ground.pixels import snap_to_square, usual_pixel_aspect
 
 FEWEST_POINTS = 8  # a plane takes four and the bend a fifth; the rest check them
 WIDEST_RAY = 12.0  # the tangent of 85 degrees
@@ -22,8 +23,8 @@ MOST_BEND_ERROR = 0.1  # which moves a corner by about 2% of the diagonal
 class Lens:
     """OpenCV's ordinary or fisheye model. Points lie along the last axis, and are NaN where the model does not hold.
 
-    The ideal picture has the same size, square pixels and a central axis. It is the widest that the real one fills,
-    since a blank border would pass for ground that is watched and empty.
+    The ideal picture has the same size and shape of pixel, and a central axis. It is the widest that the real one
+    fills, since a blank border would pass for ground that is watched and empty.
     """
 
     matrix: Array
@@ -32,16 +33,19 @@ class Lens:
     image_size: tuple[int, int]
 
     @classmethod
-    def fit(cls, pixels: Array, ground_m: Array, image_size: tuple[int, int]) -> "Lens":
+    def fit(
+        cls, pixels: Array, ground_m: Array, image_size: tuple[int, int], pixel_aspect: float | None = None
+    ) -> "Lens":
         """The barrel distortion under which the points best fit a plane. Raises ValueError if they cannot tell."""
         if len(pixels) < FEWEST_POINTS:
             raise ValueError(f"fitting a lens needs {FEWEST_POINTS} or more points, and there are {len(pixels)}")
         centre, diagonal_px = np.divide(image_size, 2), math.hypot(*image_size)
+        aspect = pixel_aspect or usual_pixel_aspect(image_size)
         ground_m = ground_m - ground_m.mean(0)  # OpenCV works in single precision
 
         def lens(bend: float) -> Lens:
-            focal_px = diagonal_px / 2 / math.sqrt(bend)
-            matrix = np.array([[focal_px, 0, centre[0]], [0, focal_px, centre[1]], [0, 0, 1]])
+            focal_px = math.hypot(centre[0], centre[1] / aspect) / math.sqrt(bend)
+            matrix = np.array([[focal_px, 0, centre[0]], [0, focal_px * aspect, centre[1]], [0, 0, 1]])
             return cls(matrix, np.zeros(4), True, image_size)
 
         def misses_px(bend: float) -> Array:
@@ -64,11 +68,11 @@ class Lens:
 
     def straighten(self, pixels: ArrayLike) -> Array:
         """From the real picture to the ideal one."""
-        return self._rays(np.asarray(pixels, float)) * self.focal_px + np.divide(self.image_size, 2)
+        return self._rays(np.asarray(pixels, float)) * self._focals_px + np.divide(self.image_size, 2)
 
     def distort(self, pixels: ArrayLike) -> Array:
         """From the ideal picture to the real one."""
-        rays = (np.asarray(pixels, float) - np.divide(self.image_size, 2)) / self.focal_px
+        rays = (np.asarray(pixels, float) - np.divide(self.image_size, 2)) / self._focals_px
         return np.where(np.linalg.norm(rays, axis=-1, keepdims=True) <= self._reach, self._project(rays), np.nan)
 
     def straighten_boxes(self, boxes_ltrb: Array) -> Array:
@@ -82,19 +86,29 @@ class Lens:
         """For `cv2.remap`, in fixed point, at any resolution of the same view."""
         scale = np.diag([*np.divide(frame_size, self.image_size), 1])
         width, height = self.image_size
-        ideal = np.array([[self.focal_px, 0, width / 2], [0, self.focal_px, height / 2], [0, 0, 1]])
+        ideal = np.array([[self.focal_px, 0, width / 2], [0, self._focals_px[1], height / 2], [0, 0, 1]])
         build = cv2.fisheye.initUndistortRectifyMap if self.fisheye else cv2.initUndistortRectifyMap
         return build(scale @ self.matrix, self.coefficients, np.eye(3), scale @ ideal, frame_size, cv2.CV_16SC2)
 
     @cached_property
+    def pixel_aspect(self) -> float:
+        """A pixel's width over its height."""
+        return snap_to_square(self.matrix[1, 1] / self.matrix[0, 0])
+
+    @cached_property
     def focal_px(self) -> float:
-        """Of the ideal picture."""
+        """Of the ideal picture, along a row."""
         along = np.linspace(0, 1, 65)
         edge = np.vstack([np.column_stack([along, np.full_like(along, side)]) for side in (0, 1)])
         rays = self._rays(np.vstack([edge, edge[:, ::-1]]) * self.image_size)
-        filling = (np.divide(self.image_size, 2) / np.maximum(np.abs(rays), 1e-9)).min(1)
-        corner = math.hypot(*self.image_size) / 2 / self._reach
+        half = np.divide(self.image_size, (2, 2 * self.pixel_aspect))
+        filling = (half / np.maximum(np.abs(rays), 1e-9)).min(1)
+        corner = math.hypot(*half) / self._reach
         return float(np.nanmax([*filling, corner, SHORTEST_FOCAL * self.image_size[0]]))
+
+    @cached_property
+    def _focals_px(self) -> Array:
+        return self.focal_px * np.array([1, self.pixel_aspect])
 
     @cached_property
     def _reach(self) -> float:

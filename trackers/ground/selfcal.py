@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist
 
 from trackers.arrays import Array
 from trackers.ground.camera import Camera
+from trackers.ground.pixels import usual_pixel_aspect
 
 STATURE_M = 1.73  # of the typical adult, in shoes
 HALF_STEP_M = 0.25  # a box ends at the nearer foot, so the head is this much further away
@@ -101,11 +102,12 @@ def _feet(rows: Array) -> Array:
 
 def _camera(unknowns: Array, image_size: tuple[int, int]) -> Camera:
     log_focal, tilt, roll, log_height = unknowns[:4]
-    focal_px = max(image_size) * np.exp(log_focal)
-    lens = np.array([[focal_px, 0, image_size[0] / 2], [0, focal_px, image_size[1] / 2], [0, 0, 1]])
+    (width, height), pixel_aspect = image_size, usual_pixel_aspect(image_size)
+    focal_px = max(width * pixel_aspect, height) * np.exp(log_focal)
+    lens = np.array([[focal_px / pixel_aspect, 0, width / 2], [0, focal_px, height / 2], [0, 0, 1]])
     level = np.array([[1, 0, 0], [0, -np.sin(tilt), -np.cos(tilt)], [0, np.cos(tilt), -np.sin(tilt)]])
     turn = np.array([[np.cos(roll), -np.sin(roll), 0], [np.sin(roll), np.cos(roll), 0], [0, 0, 1]]) @ level
-    return Camera(lens @ np.column_stack([turn, -turn[:, 2] * np.exp(log_height)]), image_size)
+    return Camera(lens @ np.column_stack([turn, -turn[:, 2] * np.exp(log_height)]), image_size, pixel_aspect)
 
 
 def _misfit(unknowns: Array, strides: Array, image_size: tuple[int, int]) -> Array:

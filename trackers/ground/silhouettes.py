@@ -86,7 +86,7 @@ def _feet(camera: Camera) -> Array:
     while v < 1.5 * height:
         across = np.column_stack([np.linspace(0, width, 9), np.full(9, v)])
         step = max(1.5, CELL * np.nan_to_num(camera.person_height_px(across)).max())
-        columns = np.arange(0, width + step / 2, max(step, 2.0))
+        columns = np.arange(0, width + step / 2, max(step / camera.pixel_aspect, 2.0))
         rows.append(np.column_stack([columns, np.full_like(columns, v)]))
         v += min(step, height / 20)
     feet = np.concatenate(rows)
