@@ -31,7 +31,7 @@ crossings:
       - [[0, 7], [4, 7]]
 
 detector:
-  model: yolox-s
+  model: person-vehicle-bike-detection-2001
   accelerator: tensorrt  # the first start builds an engine, which takes minutes; auto would fall back to the CPU
 
 mqtt:

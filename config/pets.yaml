@@ -35,4 +35,4 @@ crossings:
       - [[6, 0], [6, 5]]
 
 detector:
-  model: yolox-nano
+  model: person-vehicle-bike-detection-2001

@@ -45,9 +45,9 @@ crossings:
       - [[0, 7], [4, 7]]
 
 detector:
-  # Downloaded once. yolox-tiny and yolox-s cost more CPU; foreground needs no download; a path works too,
+  # Downloaded once. docs/hardware.md lists the others; foreground needs no download; a path works too,
   # such as a .hef file for a Hailo or a .rpk file for the AI Camera.
-  model: yolox-nano
+  model: person-vehicle-bike-detection-2001
 
 mqtt:
   host: localhost

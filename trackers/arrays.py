@@ -22,6 +22,7 @@ class Detections:
     blind: bool = False  # the detector could not have looked, so the unit must not be trusted
     overloaded: bool = False  # more looks were due than one frame has room for
     colours: Array | None = None  # (N, bands, bins) counts for each box, where there was a picture
+    riding: Array | None = None  # (N,), 0 to 1: the score of a bicycle or motorcycle under or with each person
     followed: Array = field(default_factory=lambda: np.empty((0, 5)))  # id and box of those carried between looks
     # Things of a person's size that are not part of the street, and that no person or vehicle explains. (U, 4)
     unexplained_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))
@@ -49,6 +50,7 @@ TRACK = np.dtype(
         ("age_s", np.float64),
         ("unseen_s", np.float64),  # since the last detection
         ("unlooked_s", np.float64),  # since the detector last looked at this place
+        ("riding", np.float64),  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
         ("hidden", np.bool_),  # looked for and not found: behind something, or missed
         ("located", np.bool_),  # a person whose position is good enough to report
     ],

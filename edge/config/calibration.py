@@ -111,7 +111,8 @@ class Calibration(Section):
             return found
         people, vehicles = map(self.optics.straighten_boxes, (found.boxes_ltrb, found.vehicles_ltrb))
         kept, vehicles = np.isfinite(people).all(1), vehicles[np.isfinite(vehicles).all(1)]
-        return replace(found, boxes_ltrb=people[kept], scores=found.scores[kept], vehicles_ltrb=vehicles)
+        riding = None if found.riding is None else found.riding[kept]
+        return replace(found, boxes_ltrb=people[kept], scores=found.scores[kept], riding=riding, vehicles_ltrb=vehicles)
 
     @model_validator(mode="after")
     def _describes_a_camera(self) -> "Calibration":

@@ -10,14 +10,15 @@ from edge.config.base import Invalid, Section, beside_site_file
 from trackers import single
 
 FOLLOWERS = ("patch", "none", *single.NAMES)
-MODEL_NAMES = ("yolox-nano", "yolox-tiny", "yolox-s", "foreground")
+DEFAULT_MODEL = "person-vehicle-bike-detection-2001"
+MODEL_NAMES = (DEFAULT_MODEL, "person-detection-0202", "yolox-nano", "yolox-tiny", "yolox-s", "foreground")
 COMPILED_FOR = {".hef": "hailo", ".rpk": "imx500"}
 
 ClassNumber = Annotated[int, Field(ge=0, le=10_000)]
 
 
 class DetectorConfig(Section):
-    model: str = Field(default="yolox-nano", min_length=1)
+    model: str = Field(default=DEFAULT_MODEL, min_length=1)
     accelerator: Literal["auto", "cpu", "cuda", "tensorrt", "hailo", "imx500"] = "auto"
     between_looks: str = "patch"
     person_class: ClassNumber | None = None

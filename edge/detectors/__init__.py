@@ -3,10 +3,16 @@
 from typing import Protocol
 
 import numpy as np
+import shapely
 
 from edge import InputError
 from edge.config import Site
+from edge.config.places import Crossing
 from trackers.arrays import EVERYWHERE, Array, Detections
+from trackers.ground.scene import Scene
+
+BESIDE_M = 2.0  # how far from the bars people cross
+SPARE_M = 0.5
 
 
 class Detector(Protocol):
@@ -25,9 +31,9 @@ class InCamera:
     backend = "imx500"
 
     def warm(self) -> None:
-        from edge.detectors.whole import gather
+        from edge.detectors.network import COLUMNS, gather
 
-        gather(np.zeros((0, 6)), EVERYWHERE)
+        gather(np.zeros((0, COLUMNS)), EVERYWHERE)
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         raise InputError("a .rpk model runs only in the AI Camera: for a recording, set detector.model to another")
@@ -42,23 +48,40 @@ def create_detector(site: Site) -> Detector:
     if settings.compiled_for == "imx500":
         return InCamera()
 
-    from edge.detectors.models import locate_model
-    from edge.detectors.whole import WholeFrameDetector
+    from edge.detectors.square import SquarePixels, squared
 
+    places_m = [_watched_ground(crossing) for crossing in site.crossings]
+    detector = _network_detector(site, squared(site.ground), places_m)
+    return detector if site.ground.camera.pixel_aspect == 1 else SquarePixels(site.ground, detector)
+
+
+def _watched_ground(crossing: Crossing) -> shapely.Geometry:
+    """All on which a crossing's state depends."""
+    roadway = shapely.Polygon(crossing.polygon).buffer(BESIDE_M)
+    return shapely.union_all([roadway, shapely.MultiLineString(crossing.kerbs).buffer(3)]).buffer(SPARE_M)
+
+
+def _network_detector(site: Site, scene: Scene, places_m: list[shapely.Geometry]) -> Detector:
+    from edge.detectors.models import locate_model
+    from edge.detectors.whole import WholeFrameDetector, input_size
+
+    settings, thermal = site.detector, site.camera.thermal
     path = locate_model(settings.model)
     if settings.compiled_for == "hailo":
         from edge.detectors.hailo import HailoNetwork
 
-        return WholeFrameDetector(site.ground, HailoNetwork(path, settings))
+        return WholeFrameDetector(scene, HailoNetwork(path, settings), thermal)
 
     from edge.detectors.crops.detector import CropDetector
     from edge.detectors.crops.yolox import Yolox
     from edge.detectors.runtime import open_network
+    from edge.detectors.ssd import SsdNetwork
 
-    network = open_network(path, settings)
+    network = open_network(path, settings, input_size(scene, places_m))
     # Crops come in ever-changing shapes, which save a CPU most of its work and would cost a GPU a new engine each.
-    if network.is_yolox and network.backend == CropDetector.backend:
-        crossings = [np.array([*each.polygon, each.polygon[0]]) for each in site.crossings]
-        kerbs = [np.array(kerb) for each in site.crossings for kerb in each.kerbs]
-        return CropDetector(site.ground, Yolox(path, *network.classes), settings.between_looks, crossings, kerbs)
-    return WholeFrameDetector(site.ground, network)
+    if network.backend == CropDetector.backend:
+        if isinstance(network, SsdNetwork):
+            return CropDetector(scene, network, settings.between_looks, places_m, thermal)
+        if network.is_yolox:
+            return CropDetector(scene, Yolox(path, network.classes), settings.between_looks, places_m, thermal)
+    return WholeFrameDetector(scene, network, thermal)

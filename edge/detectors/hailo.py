@@ -10,6 +10,7 @@ import numpy as np
 from edge import InputError
 from edge.config.detector import DetectorConfig
 from edge.detectors.decode import decode_boxes, find_classes
+from edge.detectors.network import YOLO
 from edge.sources.picamera import import_picamera2
 from trackers.arrays import Array
 
@@ -18,7 +19,7 @@ FIRST_DEADLINE_S = 10.0
 
 
 class HailoNetwork:
-    backend = "hailo"
+    backend, traits = "hailo", YOLO
 
     def __init__(self, path: Path, settings: DetectorConfig) -> None:
         devices = import_picamera2("picamera2.devices")

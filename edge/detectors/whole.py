@@ -1,57 +1,60 @@
 """A network detector of one fixed shape, which looks at all the watched ground in every frame."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import cv2
 import numpy as np
 import shapely
 
-from edge.detectors.decode import LEAST_SCORE
+from edge.detectors.network import COLUMNS, PADDING, SSD, Network, gather
 from trackers.arrays import Array, Detections
-from trackers.boxes import suppress
 from trackers.ground.scene import Scene
 
-LEAST_VEHICLE = 0.4
-MOST_OVERLAP = 0.5
-PADDING = 114  # the grey that these networks are trained with
 MARGIN_M, TALLEST_M = 1.0, 2.2
+MOST_PIXELS, MOST_ZOOM, STRIDE_PX = 1280 * 736, 2.0, 32
 
 
-class FixedNetwork(Protocol):
+class FixedNetwork(Network, Protocol):
     backend: str
-    size_px: tuple[int, int]
-
-    def __call__(self, picture: Array) -> Array:
-        """From a BGR picture of `size_px` to rows of left, top, right, bottom, person score and vehicle score."""
+    size_px: tuple[int, int]  # of the pictures that it takes
 
 
 class WholeFrameDetector:
-    def __init__(self, scene: Scene, network: FixedNetwork) -> None:
-        self.backend, self._network = network.backend, network
+    def __init__(self, scene: Scene, network: FixedNetwork, thermal: bool = False) -> None:
+        """The scene's pixels are square."""
+        self.backend, self._network, self._thermal = network.backend, network, thermal
         self._size_px, self._window = scene.camera.image_size, _watched_window(scene)
 
     def warm(self) -> None:
-        gather(np.zeros((0, 6)), self._window[None])
+        gather(np.zeros((0, COLUMNS)), self._window[None])
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
-        scale = np.tile(np.divide(image.shape[1::-1], self._size_px), 2)
-        left, top, right, bottom = window = np.rint(self._window * scale).astype(int)
+        scale, traits = np.tile(np.divide(image.shape[1::-1], self._size_px), 2), self._network.traits
+        left, top, right, bottom = np.rint(self._window * scale).astype(int)
+        window = np.array([left, top, right, bottom]) / scale
         crop_px = window[2:] - window[:2]
-        width, height = np.maximum(np.rint(crop_px * (self._network.size_px / crop_px).min()), 1).astype(int).tolist()
+        zoom = float((self._network.size_px / crop_px).min())
+        width, height = np.maximum(np.rint(crop_px * zoom), 1).astype(int).tolist()
         picture = np.full((*self._network.size_px[::-1], 3), PADDING, np.uint8)
-        picture[:height, :width] = cv2.resize(image[top:bottom, left:right], (width, height))
-        found = self._network(picture)
-        boxes = np.clip(found[:, :4] / np.tile((width, height), 2), 0, 1)
-        found[:, :4] = (boxes * np.tile(crop_px, 2) + np.tile(window[:2], 2)) / scale
-        return gather(found, (window / scale)[None])
+        shown = cv2.resize(image[top:bottom, left:right], (width, height))
+        picture[:height, :width] = 255 - shown if self._thermal else shown
+        rows = self._network(picture)
+        boxes = np.clip(rows[:, :4] / np.tile((width, height), 2), 0, 1)
+        rows[:, :4] = boxes * np.tile(crop_px, 2) + np.tile(window[:2], 2)
+        found = gather(rows, window[None], traits.score_power)
+        return replace(found, smallest_px=traits.least_px / min(zoom, float(scale[1])))
 
 
-def gather(found: Array, looked_ltrb: Array) -> Detections:
-    """One box for each person and vehicle, from a network's rows."""
-    found = found[(found[:, 2:4] > found[:, :2]).all(1)]
-    people, scores = suppress(found, found[:, 4].copy(), LEAST_SCORE, MOST_OVERLAP)
-    vehicles, _ = suppress(found, found[:, 5].copy(), LEAST_VEHICLE, MOST_OVERLAP)
-    return Detections(people, scores, looked_ltrb, vehicles)
+def input_size(scene: Scene, places_m: list[shapely.Geometry]) -> tuple[int, int]:
+    """For a network that can be built at any size: that at which it finds the farthest people who matter."""
+    camera, window = scene.camera, _watched_window(scene)
+    heights_px = camera.person_height_px(camera.to_pixel(shapely.get_coordinates(places_m)))
+    farthest_px = np.nanmin(heights_px, initial=camera.image_size[1] / 10)
+    crop_px = window[2:] - window[:2]
+    zoom = min(SSD.person_px / farthest_px, MOST_ZOOM, np.sqrt(MOST_PIXELS / crop_px.prod()))
+    width, height = (STRIDE_PX * np.ceil(crop_px * zoom / STRIDE_PX)).astype(int).tolist()
+    return width, height
 
 
 def _watched_window(scene: Scene) -> Array:

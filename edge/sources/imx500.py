@@ -9,7 +9,7 @@ from edge import InputError
 from edge.config.camera import CameraConfig
 from edge.config.detector import DetectorConfig
 from edge.detectors.decode import decode_boxes, find_classes
-from edge.detectors.whole import gather
+from edge.detectors.network import gather
 from edge.sources.live import Seen
 from edge.sources.picamera import PiCapture, Size, import_picamera2
 from trackers.arrays import EVERYWHERE, Array, Detections

@@ -28,7 +28,11 @@ def test_a_site_mirrors_its_file(file):
 def test_defaults(file):
     site = Site.model_validate({"site": "a", "calibration": file.load().calibration.model_dump()})
     assert (site.camera.source, site.camera.fps, site.area, site.crossings) == (None, None, None, ())
-    assert (site.detector.model, site.mqtt.host, site.mqtt.port) == ("yolox-nano", "localhost", 1883)
+    assert (site.detector.model, site.mqtt.host, site.mqtt.port) == (
+        "person-vehicle-bike-detection-2001",
+        "localhost",
+        1883,
+    )
 
 
 def test_paths_start_at_the_files_folder(file, monkeypatch):
@@ -112,7 +116,7 @@ def test_a_name_stays_as_typed(file, name):
         ("[[0, 7], [4, 7]]]", "[[0, 0], [4, 7]]]", "21: crossings[0].kerbs[1]: a kerb must run along the edge"),
         (", height: 1.6", "", "17: occluders[1]: needs either outline and foot"),
         ("[762, 232]", "[762, -400]", "16: occluders[0].foot: is at or above the horizon"),
-        ("zones:", "detector: {model: yolox_nano}\nzones:", "22: detector.model: must be yolox-nano"),
+        ("zones:", "detector: {model: yolox_nano}\nzones:", "22: detector.model: must be person-vehicle-bike"),
     ],
 )
 def test_one_mistake_gives_one_message_with_its_line(file, old, new, message):

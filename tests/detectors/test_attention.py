@@ -5,14 +5,16 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+import shapely
 
 from edge.config import load_site
+from edge.config.detector import DEFAULT_MODEL, DetectorConfig
 from edge.detectors.crops import graph, patches
-from edge.detectors.crops.attention import MOST_PIXELS
+from edge.detectors.crops.attention import MOST_PASSES, MOST_PIXELS
 from edge.detectors.crops.carry import Carrier
 from edge.detectors.crops.detector import CropDetector
 from edge.detectors.crops.parked import Vehicles
-from edge.detectors.crops.yolox import Yolox
+from edge.detectors.runtime import open_network
 from tests.support.stage import stage_for
 from trackers.arrays import TRACK
 from trackers.multi.tracker import Tracker
@@ -24,13 +26,15 @@ KERB_PX = [[520, 300], [640, 330]]
 class Watch:
     def __init__(self, data):
         self.stage, self.scene = stage_for(data), load_site(data / "mot/pets-s2l1/site.yaml").ground
-        self.camera, self.pixels, network = self.scene.camera, [], Yolox(data / "models/yolox_nano.onnx")
+        self.camera, self.pixels = self.scene.camera, []
+        network = open_network(data / f"models/{DEFAULT_MODEL}.xml", DetectorConfig(accelerator="cpu"))
 
         def counted(picture):
             self.pixels.append(picture.size // 3)
             return network(picture)
 
-        self.detector = CropDetector(self.scene, counted, kerbs_m=[self.camera.to_ground(KERB_PX)])
+        counted.traits, self.place = network.traits, shapely.LineString(self.camera.to_ground(KERB_PX)).buffer(3)
+        self.detector = CropDetector(self.scene, counted, places_m=[self.place])
         self.tracker = Tracker(self.scene)
 
     def step(self, t_s, image):
@@ -78,10 +82,10 @@ def test_an_empty_street_is_hardly_looked_at(watch):
 
 
 @pytest.mark.parametrize("kind", ["light", "shake", "rain", "traffic"])
-def test_no_condition_costs_more_than_one_bounded_pass_a_frame(watch, kind):
+def test_no_condition_costs_more_than_a_few_bounded_passes_a_frame(watch, kind):
     for n in range(4 * FPS):
         people = watch.step(n / FPS, watch.stage.spoil(kind, watch.stage.frame(watch.camera, [(150, 560)]), n / FPS))
-    assert len(watch.pixels) <= 4 * FPS and max(watch.pixels) <= MOST_PIXELS < 768 * 576
+    assert len(watch.pixels) <= 4 * FPS * MOST_PASSES and max(watch.pixels) <= MOST_PIXELS < 768 * 576
     assert (np.linalg.norm(people["xy_m"] - watch.camera.to_ground([150, 560]), axis=1) < 1).any()
 
 
@@ -134,11 +138,11 @@ def textured(left, top):
 def test_a_person_is_carried_between_looks(name):
     expected, box, carrier = np.zeros(1, TRACK), np.array([[100.0, 50, 130, 134]]), Carrier(name)
     expected["id"], expected["box_ltrb"] = 7, box
-    assert not len(carrier.carry(textured(100, 50), 1.0, expected, box, np.ones(1)))
-    followed = carrier.carry(textured(105, 48), 1.0, expected, box[:0], np.empty(0))
+    assert not len(carrier.carry(textured(100, 50), np.ones(4), expected, box, np.ones(1)))
+    followed = carrier.carry(textured(105, 48), np.ones(4), expected, box[:0], np.empty(0))
     np.testing.assert_allclose(followed, [[7, 105, 48, 135, 132]], atol=1.2)
 
 
 def test_a_patch_that_has_gone_is_not_found():
     box = np.array([100.0, 50, 130, 134])
-    assert not patches.find(textured(200, 50), patches.cut(textured(100, 50), box, 0), box)[0]
+    assert not patches.find(textured(200, 50), patches.cut(textured(100, 50), box, 0, 1.0), box, 1.0)[0]

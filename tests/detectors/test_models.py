@@ -16,7 +16,7 @@ WEIGHTS = bytes(range(256)) * 1000
 @pytest.fixture
 def cached(tmp_path, monkeypatch):
     monkeypatch.setenv("CACHE_DIRECTORY", f"{tmp_path}:{tmp_path / 'second'}")
-    monkeypatch.setitem(models.SHA256, "yolox-nano", hashlib.sha256(WEIGHTS).hexdigest())
+    monkeypatch.setitem(models.SHA256, "yolox-nano", {"yolox_nano.onnx": hashlib.sha256(WEIGHTS).hexdigest()})
     return tmp_path / "models" / "yolox_nano.onnx"
 
 
@@ -24,7 +24,9 @@ def cached(tmp_path, monkeypatch):
 def publish(monkeypatch, cached):
     monkeypatch.setenv("no_proxy", "*")
     with contextlib.ExitStack() as stack:
-        yield lambda answer: monkeypatch.setattr(models, "PUBLISHER", stack.enter_context(web_server(answer)) + "/")
+        yield lambda answer: monkeypatch.setitem(
+            models.PUBLISHERS, "yolox-nano", stack.enter_context(web_server(answer)) + "/"
+        )
 
 
 def sending(content, status=200, **headers):
@@ -63,7 +65,7 @@ def test_a_failed_download_leaves_nothing_and_says_where_the_file_goes(publish, 
     publish(answer)
     with pytest.raises(InputError, match=cause) as error:
         locate_model("yolox-nano")
-    assert f"save it as {cached}" in str(error.value)
+    assert f"yolox_nano.onnx on any computer, to save in {cached.parent}" in str(error.value)
     assert not list(cached.parent.iterdir())
 
 
@@ -103,4 +105,4 @@ def test_a_path_is_used_as_it_is(tmp_path):
 
 
 def test_the_site_file_offers_every_known_model():
-    assert set(MODEL_NAMES) == {*models.SHA256, "foreground"}
+    assert set(MODEL_NAMES) == {*models.SHA256, "foreground"} == {*models.PUBLISHERS, "foreground"}

@@ -38,17 +38,18 @@ def test_a_box_returns_to_its_place_unless_the_crop_cut_it():
     rows, columns = np.nonzero(mosaic.paint(image, crops[:, :4].astype(int), places, height, width)[..., 0] == 255)
     box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
     found = np.array([[*box, 0.9, 0], [places[1, 0], *box[1:], 0.9, 0]], float)
-    boxes, (whole, _, cut) = mosaic.unpack(found, crops, places, 400.0, 300.0)
+    rows, cut = mosaic.unpack(found, crops, places, 400.0, 300.0)
+    boxes, whole = rows[:, :4], rows[:, 4]
     np.testing.assert_allclose(boxes[0], [220, 120, 250, 200])
     assert (whole.tolist(), cut.tolist()) == ([0.9, 0], [0, 0.9])
 
 
 @given(crop_lists, st.integers(130_000, 300_000))
 def test_a_pass_holds_the_first_crops_and_never_more_than_its_limit(crops, most_pixels):
-    merged, _, height, width, left_out = mosaic.fit(crops, float(most_pixels))
+    merged, _, height, width, count = mosaic.fit(crops, float(most_pixels))
     held = mosaic.covered(crops, merged)
     assert height * width <= most_pixels and held[0]
-    assert left_out or held.all()
+    assert held[:count].all()
 
 
 def test_overlapping_boxes_become_one():

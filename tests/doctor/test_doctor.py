@@ -42,7 +42,7 @@ def broker(tmp_path):
 def site(broker, tmp_path, monkeypatch):
     """Writes a site file that is in order but for the sections given."""
     monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path / "cache"))
-    monkeypatch.setattr(models, "PUBLISHER", f"http://127.0.0.1:{free_port()}/")
+    monkeypatch.setattr(models, "PUBLISHERS", dict.fromkeys(models.PUBLISHERS, f"http://127.0.0.1:{free_port()}/"))
     monkeypatch.setattr(broker_check, "HEALTH_S", 0.0)
 
     def write(spoil=lambda image: image, **sections):

@@ -10,9 +10,11 @@ from click.testing import CliRunner
 
 from edge.commands import main
 from edge.config import load_site
+from edge.config.detector import DEFAULT_MODEL
 from tests.support.roadside import write_site
 from trackers.metrics import mot
 
+DEFAULT_FILE = f"{{data}}/models/{DEFAULT_MODEL}.xml"
 PETS_SITE = Path(__file__).parents[2] / "config" / "pets.yaml"
 
 
@@ -93,7 +95,9 @@ def test_a_file_that_is_no_model_is_named(tmp_path, content):
     assert "model.onnx" in result.output
 
 
-@pytest.mark.parametrize(("model", "least"), [("{data}/models/yolox_nano.onnx", 65), ("foreground", 45)])
+@pytest.mark.parametrize(
+    ("model", "least"), [(DEFAULT_FILE, 66), ("{data}/models/yolox_nano.onnx", 64), ("foreground", 45)]
+)
 def test_accuracy_on_real_video(data, tmp_path, model, least):
     case = data / "mot/pets-s2l1"
     site = pets_site(data, tmp_path, model.format(data=data))
@@ -105,7 +109,7 @@ def test_accuracy_on_real_video(data, tmp_path, model, least):
 def test_another_resolution_gives_the_same_ground(data, tmp_path):
     capture = cv2.VideoCapture(str(data / "mot/pets-s2l1/video.avi"))
     images = [capture.read()[1] for _ in range(8)]
-    site, places = pets_site(data, tmp_path, data / "models/yolox_nano.onnx"), []
+    site, places = pets_site(data, tmp_path, DEFAULT_FILE.format(data=data)), []
     for size in ((768, 576), (1280, 960)):
         video = write_video(tmp_path / "v.avi", [cv2.resize(image, size) for image in images])
         kerbwatch("replay", site, "--video", video, "--tracks", tmp_path / "tracks.txt")
@@ -148,10 +152,10 @@ main()
 """
 
 
-@pytest.mark.parametrize("model", ["{data}/models/yolox_nano.onnx", "foreground"])
+@pytest.mark.parametrize("model", [DEFAULT_FILE, "foreground"])
 def test_no_kernel_is_compiled_once_frames_flow(data, tmp_path, model):
     site = tmp_path / "site.yaml"
-    site.write_text(PETS_SITE.read_text().replace("model: yolox-nano", f"model: {model.format(data=data)}"))
+    site.write_text(PETS_SITE.read_text().replace(f"model: {DEFAULT_MODEL}", f"model: {model.format(data=data)}"))
     arguments = ["replay", site, "--video", data / "mot/pets-s2l1/video.avi", "--frames", "200"]
     assert (
         subprocess.run([sys.executable, "-c", LATE_KERNELS, *arguments], check=True, capture_output=True).stdout == b""

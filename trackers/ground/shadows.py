@@ -106,5 +106,6 @@ def hidden_share(view: Any, fronts: Array, u_px: float, foot_v_px: float, height
     """How much of a person is covered, from 0 to 1, judged at the head, both shoulders and the legs."""
     share = 0.0
     for across, up in ((0.0, 0.88), (-0.1, 0.65), (0.1, 0.65), (0.0, 0.3)):
-        share += 0.25 * covered(view, fronts, u_px + across * height_px, foot_v_px - up * height_px, foot_v_px)
+        shoulder_u_px = u_px + across * height_px / view.pixel_aspect
+        share += 0.25 * covered(view, fronts, shoulder_u_px, foot_v_px - up * height_px, foot_v_px)
     return share

@@ -26,7 +26,8 @@ def fit_sizes(camera: Camera) -> tuple[Array, Array]:
     depths_m = 1 / (feet[seen] @ camera.inverse[2, :2] + camera.inverse[2, 2])
     sizes = np.polynomial.polynomial.polyfit(fractions[seen, 1] - 0.5, heights[seen] * depths_m, 1)
     # Where the camera looks nearly straight down, a small error in its tilt changes every height.
-    upright = np.percentile(heights[seen] / camera.pixels_per_metre(feet[seen]), 10) / PERSON_HEIGHT_M
+    upright = np.percentile(heights[seen] / camera.pixels_per_metre(feet[seen]), 10)
+    upright /= PERSON_HEIGHT_M * camera.pixel_aspect
     return sizes, np.eye(2) * (sizes[0] * (TRUSTED if upright > 0.4 else UNTRUSTED)) ** 2
 
 

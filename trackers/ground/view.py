@@ -23,6 +23,7 @@ VIEW = np.dtype(
         ("inverse", np.float64, (3, 3)),
         ("width_px", np.float64),
         ("height_px", np.float64),
+        ("pixel_aspect", np.float64),
         ("sizes", np.float64, (2,)),  # see stature.py
         ("sizes_covariance", np.float64, (2, 2)),
         ("fixed_fronts", np.int16, (ROWS, COLUMNS)),  # see shadows.py
@@ -40,6 +41,7 @@ def build_view(scene: Scene) -> Any:
     view = np.zeros(1, VIEW)[0]
     view["homography"], view["inverse"] = scene.camera.homography, scene.camera.inverse
     view["width_px"], view["height_px"] = scene.camera.image_size
+    view["pixel_aspect"] = scene.camera.pixel_aspect
     view["sizes"], view["sizes_covariance"] = fit_sizes(scene.camera)
     view["fixed_fronts"] = view["solid_fronts"] = view["fronts"] = fixed_fronts(scene)
     for outline in scene.ignored_px:

@@ -10,9 +10,9 @@ from trackers.ground.stature import adult_height_px
 from trackers.ground.view import AREA, depth_inside_m, project, unproject
 from trackers.jit import kernel
 from trackers.multi import appearance, geodesic
-from trackers.multi.kalman import NO_FEET, NO_HEAD, STATURE_SPREAD, WHOLE, figure, fuse, spread
+from trackers.multi.kalman import NO_FEET, NO_HEAD, STATURE_SPREAD, WHOLE, aspect, figure, fuse, spread
 
-SCORE, CUT, NOISE, INDEX, X, Y = 4, 5, 6, 7, 8, 9  # the columns of a measurement, after its box
+SCORE, CUT, NOISE, INDEX, RIDING, X, Y = range(4, 11)  # the columns of a measurement, after its box
 AREA_MARGIN_M = 0.5  # so that someone on the area's edge does not flicker
 GATE = 4.0  # standard deviations
 PERSON_M2 = 1.7**2  # one square box height
@@ -20,10 +20,10 @@ NEVER = -1e3
 
 
 @kernel
-def measure(context: Array, boxes_ltrb: Array, scores: Array, jitter: float) -> Array:
-    """The usable detections, each with its score, cut, noise, index and ground position."""
+def measure(context: Array, boxes_ltrb: Array, scores: Array, riding: Array, jitter: float) -> Array:
+    """The usable detections, each with its score, cut, noise, index, bike's score and ground position."""
     view, p = context[0].scene, context[0].tuning
-    rows, count = np.empty((len(scores), 10)), 0
+    rows, count = np.empty((len(scores), Y + 1)), 0
     for d in range(len(scores)):
         left, top, right, bottom = boxes_ltrb[d, 0], boxes_ltrb[d, 1], boxes_ltrb[d, 2], boxes_ltrb[d, 3]
         if not (1 <= right - left < 4 * view.width_px and 1 <= bottom - top < 4 * view.height_px and scores[d] > 0):
@@ -37,7 +37,8 @@ def measure(context: Array, boxes_ltrb: Array, scores: Array, jitter: float) -> 
         slack_px, score = 1.5 + 0.015 * (bottom - top), min(max(scores[d], 0.01), 0.99)
         cut = NO_FEET if abs(bottom - view.height_px) < slack_px else NO_HEAD if abs(top) < slack_px else WHOLE
         noise = np.hypot(jitter, p.noise_floor) * (1 + p.weak_noise * (1 - score))
-        for column, value in enumerate((left, top, right, bottom, score, float(cut), noise, float(d), x_m, y_m)):
+        values = left, top, right, bottom, score, float(cut), noise, float(d), riding[d], x_m, y_m
+        for column, value in enumerate(values):
             rows[count, column] = value
         count += 1
     return rows[:count]
@@ -69,7 +70,7 @@ def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: 
             covariance[i, j] = s.covariance[i, j]
     position, size = fuse(view, mean, covariance, row, cut, row[NOISE], p)
     if cut == WHOLE:
-        cost = min(0.5 * (np.log((row[2] - row[0]) / (row[3] - row[1]) / s.aspect) / p.aspect_spread) ** 2, 3.0)
+        cost = min(0.5 * (np.log(aspect(view, row) / s.aspect) / p.aspect_spread) ** 2, 3.0)
     if s.steps == 0:
         return position + size - cost, NEVER, cut
 
@@ -100,7 +101,7 @@ def gains(context: Array, states: Array, live: Array, rows: Array, colours: Arra
         u, v, height = figure(view, s.mean)
         v -= height / 2
         across, down = spread(view, s)
-        across, down = GATE * across + 0.4 * height, GATE * down + 0.5 * height
+        across, down = GATE * across + 0.4 * height / view.pixel_aspect, GATE * down + 0.5 * height
         prior = (
             log_odds(detection_rate(s, p))
             - p.clutter

@@ -12,7 +12,7 @@ from trackers.ground.stature import size_variance
 from trackers.ground.view import AREA, depth_inside_m
 from trackers.jit import kernel
 from trackers.multi import appearance, kalman
-from trackers.multi.association import CUT, NEVER, NOISE, SCORE, X, Y, explain, log_odds
+from trackers.multi.association import CUT, NEVER, NOISE, RIDING, SCORE, X, Y, explain, log_odds
 from trackers.multi.state import RETIRED, mark_seen
 
 SHORTEST_M, TALLEST_M = 0.75, 2.6  # a toddler; a cyclist in a generous box
@@ -55,14 +55,21 @@ def _start(view: Any, s: Any, row: Array, p: Any) -> None:
     mark_seen(s)
     kalman.place_box(view, s)
     s.id, s.age_s, s.visible, s.has_colours = 0, 0.0, 1.0, False
+    s.riding = on_bike(row, p) / 2
     for axis in range(2):
         s.born_m[axis] = s.taught_at_m[axis] = s.mean[axis]
     u, height = (row[0] + row[2]) / 2, row[3] - row[1]
     margin_px = min(row[0], row[1], view.width_px - row[2], view.height_px - row[3])
     s.entered = at_edge = margin_px < 0.4 * height or depth_inside_m(view, AREA, row[X], row[Y]) < EDGE_M
     for side in (-0.4, 0.4):
-        at_edge |= hidden_share(view, view.solid_fronts, u + side * height, row[3], height) >= 0.5
+        at_edge |= hidden_share(view, view.solid_fronts, u + side * height / view.pixel_aspect, row[3], height) >= 0.5
     s.evidence = support(view, s, row, p) + p.edge_evidence * at_edge
+
+
+@kernel
+def on_bike(row: Array, p: Any) -> float:
+    """From 0 to 1. A bike is mostly hidden by its rider, so a modest score says much."""
+    return min(row[RIDING] / p.bike_score, 1.0) if row[RIDING] > 0 else 0.0
 
 
 @kernel

@@ -26,12 +26,18 @@ def figure(view: Any, mean: Array) -> tuple[float, float, float]:
 
 
 @kernel
+def aspect(view: Any, box: Array) -> float:
+    """A box's true width over its height."""
+    return view.pixel_aspect * (box[2] - box[0]) / (box[3] - box[1])
+
+
+@kernel
 def place_box(view: Any, s: Any) -> None:
     u, v, height = figure(view, s.mean)
     if s.diverted:
         u, v, depth_m = project(view, s.best_m[0], s.best_m[1])
         height = adult_height_px(view, v, depth_m) * np.exp(s.mean[4])
-    box, half = s.box_ltrb, s.aspect * height / 2
+    box, half = s.box_ltrb, s.aspect * height / view.pixel_aspect / 2
     box[0], box[1], box[2], box[3] = u - half, v - height, u + half, v
 
 
@@ -69,7 +75,7 @@ def start(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> None
     covariance[0, 0] = covariance[1, 1] = max(0.1 * depth_m, 1.0) ** 2
     covariance[2, 2] = covariance[3, 3] = p.start_speed_mps**2
     covariance[4, 4] = STATURE_SPREAD**2
-    s.aspect = (box[2] - box[0]) / (box[3] - box[1]) if cut == WHOLE else ASPECT
+    s.aspect = aspect(view, box) if cut == WHOLE else ASPECT
     fuse(view, mean, covariance, box, cut, noise, p)
 
 
@@ -91,7 +97,8 @@ def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise:
     u, v, depth_m = project(view, mean[0], mean[1])
     height = adult_height_px(view, v, depth_m) * np.exp(mean[4])
     h, unit = view.homography, depth_m * height
-    u_x, u_y = (h[0, 0] - u * h[2, 0]) / unit, (h[0, 1] - u * h[2, 1]) / unit
+    wide = view.pixel_aspect
+    u_x, u_y = wide * (h[0, 0] - u * h[2, 0]) / unit, wide * (h[0, 1] - u * h[2, 1]) / unit
     v_x, v_y = (h[1, 0] - v * h[2, 0]) / unit, (h[1, 1] - v * h[2, 1]) / unit
     grow_x, grow_y = -h[2, 0] / depth_m, -h[2, 1] / depth_m
     prior = mean[0], mean[1], mean[4]
@@ -100,7 +107,7 @@ def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise:
     row = box[3] - up * (box[3] - box[1])
     noise *= 1.0 if cut == WHOLE else 1.5
 
-    error = ((box[0] + box[2]) / 2 - u) / height
+    error = wide * ((box[0] + box[2]) / 2 - u) / height
     position = _fuse_one(mean, covariance, prior, (u_x, u_y, 0.0), error, p.across_noise * noise, p.tail)
     error, slope = (row - v) / height + up, (v_x - up * grow_x, v_y - up * grow_y, -up)
     position += _fuse_one(mean, covariance, prior, slope, error, p.down_noise * noise, p.tail)

@@ -108,8 +108,10 @@ def _hit(view: Any, s: Any, row: Array, scratch: Array, jitter: Array, p: Any) -
         kalman.update(view, s, row, cut, row[NOISE], p)
     if cut == WHOLE:
         rate = max(1 - np.exp(-s.unseen_s / p.aspect_memory_s), s.unseen_s / (s.age_s + s.unseen_s + 1e-9))
-        aspect = ((row[2] - row[0]) / height) ** (1 - p.aspect_prior) * kalman.ASPECT**p.aspect_prior
+        aspect = kalman.aspect(view, row) ** (1 - p.aspect_prior) * kalman.ASPECT**p.aspect_prior
         s.aspect += rate * score * (aspect - s.aspect)
+
+    s.riding += (births.on_bike(row, p) - s.riding) * min(s.unlooked_s, 0.5) / (min(s.age_s, p.riding_memory_s) + 0.5)
 
     weight = min(s.unlooked_s / p.independent_s, 1.0)
     support = p.hit_evidence + log_odds(score) - log_odds(p.neutral_score)
@@ -187,7 +189,7 @@ def report(context: Array, states: Array, live: Array, tracks: Array) -> None:
     for t in range(len(live)):
         s, track = states[live[t]], tracks[t]
         track.id, track.age_s, track.unseen_s, track.unlooked_s = s.id, s.age_s, s.unseen_s, s.unlooked_s
-        track.hidden = s.missed_s > 0
+        track.hidden, track.riding = s.missed_s > 0, s.riding
         for i in range(2):
             track.xy_m[i], track.velocity_mps[i] = (s.best_m[i], 0.0) if s.diverted else (s.mean[i], s.mean[i + 2])
         for i in range(4):

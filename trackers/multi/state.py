@@ -22,6 +22,7 @@ STATE = np.dtype(
         ("aspect", np.float64),  # the box's width over its height
         ("box_ltrb", np.float64, (4,)),
         ("evidence", np.float64),  # log odds that a person is there
+        ("riding", np.float64),
         ("entered", np.bool_),  # born at the edge of the area or the picture, where newcomers come from
         ("visible", np.float64),  # the share of the box that nothing covers
         ("age_s", np.float64),
@@ -130,6 +131,10 @@ class Tuning:
     hidden_s: float = 6.7  # how long someone is kept unseen,
     sheltered_s: float = 30.0  # ... behind an occluder or a vehicle,
     outside_s: float = 0.54  # ... and once they have left
+
+    # Riders
+    bike_score: float = 0.4  # from which a look counts as having shown a bike
+    riding_memory_s: float = 2.0
 
     # Geodesics
     geodesics: float = 1.0  # 0 turns them off, to measure what they add

@@ -41,7 +41,9 @@ class Tracker:
         """Take in that frame's detections."""
         context, states, live = self._context, self._states, self._live
         self._looked_ltrb = _plain(detections.looked_ltrb)
-        rows = association.measure(context, _plain(detections.boxes_ltrb), _plain(detections.scores), self._jitter[0])
+        scores = _plain(detections.scores)
+        riding = _for_each(detections.riding, scores)
+        rows = association.measure(context, _plain(detections.boxes_ltrb), scores, riding, self._jitter[0])
         colours = appearance.NO_COLOURS
         if detections.colours is not None:
             colours = np.asarray(detections.colours, np.float32)[rows[:, association.INDEX].astype(int)]
@@ -103,6 +105,11 @@ class Tracker:
         tracks = np.empty(len(self._live), TRACK)
         lifecycle.report(self._context, self._states, self._live, tracks)
         return tracks
+
+
+def _for_each(values: Array | None, scores: Array) -> Array:
+    """An optional value for each box, as zeros where the detector gives none."""
+    return _plain(values) if values is not None and values.shape == scores.shape else np.zeros(len(scores))
 
 
 def _plain(array: Array) -> Array:

@@ -3,79 +3,95 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 
 from edge.detectors.crops import mosaic, requests
 from edge.detectors.crops.motion import Motion
 from edge.detectors.crops.parked import Vehicles
 from edge.detectors.crops.survey import Survey
-from trackers.arrays import Array
+from edge.detectors.network import Traits
+from trackers.arrays import Array, Detections
 from trackers.boxes import area, shared_area
 from trackers.ground.scene import Scene
 from trackers.jit import kernel
 
 BEAT_S = 0.26  # looks are gathered into beats, since each pass has a fixed cost
-SWEEP_PERSON_PX, SWEEP_S = 36.0, 24.0
-KERB_PERSON_PX, KERB_SWEEP_S = 60.0, 6.0
-KERB_REACH_M, APPROACH_M = 2.0, 4.0
+SWEEP_SIZE, SWEEP_S = 0.6, 24.0  # sizes are multiples of the height at which the network finds people well
+PLACE_SIZE, PLACE_SWEEP_S = 0.9, 5.0
+APPROACH_M = 1.0  # round a place
 LATE_S = 1.0  # a tile this overdue goes first, so that no crowd starves the sweep
-MOST_PIXELS = 200_000  # in one frame's pass; also never more than the picture has
-CLOSE_PX = 48.0  # a person who is smaller than this to the network has only been glimpsed
+MOST_PIXELS = 200_000  # in one pass
+MOST_PASSES = 4  # in one frame. Only the crossings get more than one.
+CLOSE_SIZE = 0.7  # a person who is smaller than this to the network has only been glimpsed
 GLIMPSE_SCORE, PERSON_SCORE = 0.15, 0.3
 NONE = np.empty((0, 5))
 
 
 class Attention:
-    def __init__(self, scene: Scene, crossings_m: Sequence[Array], kerbs_m: Sequence[Array]) -> None:
-        survey = Survey(scene)
+    def __init__(self, scene: Scene, places_m: Sequence[shapely.Geometry], traits: Traits) -> None:
+        """`places_m` holds the ground on which each crossing's state depends."""
+        survey = Survey(scene, places_m, traits.least_px)
         self.vehicles = Vehicles()
-        self.behind = False  # whether the last frame asked for more than one pass holds
+        self.behind = False  # whether the last frame asked for more than its passes hold
+        self._person_px = traits.person_px
         self._size_px = np.array(scene.camera.image_size, float)
-        self._most_pixels = float(min(MOST_PIXELS, self._size_px.prod()))
-        self._sizes = survey.sizes_px, survey.cell_px
-        self._approaches_ltrb = survey.feet_near(kerbs_m, APPROACH_M)
-        self._urgent_ltrb = survey.feet_near([*kerbs_m, *crossings_m], APPROACH_M)
+        self._sizes = survey.sizes_px, survey.cell_px, traits.person_px
+        self._urgent_ltrb = survey.feet_within([place.buffer(APPROACH_M) for place in places_m])
         self._motion = Motion(survey.watched(), scene.camera.image_size)
-        self._coarse = survey.tiles(SWEEP_PERSON_PX, self._most_pixels / 3)
-        kerbs = [survey.tiles(KERB_PERSON_PX, self._most_pixels / 3, kerb, KERB_REACH_M) for kerb in kerbs_m]
-        self._tiles = np.vstack([*kerbs, self._coarse])
-        self._periods_s = np.where(np.arange(len(self._tiles)) < sum(map(len, kerbs)), KERB_SWEEP_S, SWEEP_S)
+        self._fine = np.vstack(
+            [NONE, *(survey.tiles(PLACE_SIZE * traits.person_px, MOST_PIXELS / 2, place) for place in places_m)]
+        )
+        self._coarse = survey.tiles(SWEEP_SIZE * traits.person_px, MOST_PIXELS / 3)
+        self._tiles = np.vstack([self._fine, self._coarse])
+        self._is_fine = np.arange(len(self._tiles)) < len(self._fine)
+        self._periods_s = np.where(self._is_fine, PLACE_SWEEP_S, SWEEP_S)
         # All tiles are due at once, and after that they take turns.
         self._due_s = np.zeros(len(self._tiles))
         self._waits_s = self._periods_s * np.linspace(0.5, 1, len(self._tiles))
         self._beat_s = -np.inf
         self._glimpses = NONE
 
-    def plan(self, image: Array, t_s: float, expected: Array) -> mosaic.Plan | None:
-        since_s, late = t_s - self._beat_s, NONE
-        beat, behind = since_s >= BEAT_S, self.behind
-        wanted = [requests.round_tracks(expected, beat, self._approaches_ltrb), self._glimpses]
-        self.behind = False
+    def plan(self, image: Array, t_s: float, expected: Array) -> list[mosaic.Plan]:
+        since_s, first = t_s - self._beat_s, NONE
+        beat = since_s >= BEAT_S
+        wanted = [requests.round_tracks(expected, beat, self._urgent_ltrb, self._person_px), self._glimpses]
         if beat:
             self._beat_s = t_s
             blobs = self._motion.changes(image, since_s, expected["box_ltrb"][expected["unseen_s"] < 1.5])
             wanted += [self._round_changes(t_s, blobs), self.vehicles.due(t_s, blobs)]
-        if beat or behind:
+        if beat or self.behind:
             due = np.argsort(self._due_s, kind="stable")[: np.count_nonzero(self._due_s <= t_s)]
-            wanted.append(self._tiles[due])
-            if len(due) and t_s - self._due_s[due[0]] > LATE_S:
-                late = self._tiles[due[:1]]
-        if not any(map(len, wanted)):
-            return None
-        crops = np.concatenate([late, _urgent_first(np.concatenate(wanted), self._urgent_ltrb)])
-        crops, places, height, width, self.behind = mosaic.fit(mosaic.clip(crops, self._size_px), self._most_pixels)
-        return mosaic.Plan(crops, places, height, width) if len(crops) else None
+            fine, coarse = due[self._is_fine[due]], due[~self._is_fine[due]]
+            late = int(len(coarse) > 0 and t_s - self._due_s[coarse[0]] > LATE_S)
+            first = self._tiles[np.append(fine, coarse[:late])]
+            wanted.append(self._tiles[coarse[late:]])
+        crops = mosaic.clip(np.concatenate(wanted), self._size_px)
+        urgent = requests.touched(crops, self._urgent_ltrb)
+        return self._passes(np.concatenate([first, crops[urgent]]), crops[~urgent])
 
-    def looked(self, t_s: float, crops: Array, people: Array, scores: Array, cut: Array, expected: Array) -> None:
-        """Take note of a pass: the boxes of the people it found, and of those that a crop's side cut."""
+    def _passes(self, urgent: Array, others: Array) -> list[mosaic.Plan]:
+        plans: list[mosaic.Plan] = []
+        crops = np.concatenate([urgent, others])
+        while len(crops) and (not plans or len(crops) > len(others)) and len(plans) < MOST_PASSES:
+            merged, places, height, width, count = mosaic.fit(crops, float(MOST_PIXELS))
+            plans.append(mosaic.Plan(merged, places, height, width))
+            crops = crops[count:]
+        self.behind = len(crops) > 0
+        return plans
+
+    def looked(self, t_s: float, crops: Array, found: Detections, cut_ltrb: Array, expected: Array) -> None:
+        """Take note of what a frame's passes found, and of the people that a crop's side cut."""
+        people, scores = found.boxes_ltrb, found.scores
+        self.vehicles.update(t_s, crops, found.vehicles_ltrb)
         if t_s == self._beat_s:
             self._motion.absorb(crops[:, :4], people[scores > PERSON_SCORE])
         done = (self._due_s <= t_s) & mosaic.covered(self._tiles, crops)
         self._due_s[done], self._waits_s[done] = t_s + self._waits_s[done], self._periods_s[done]
         # Someone only glimpsed earns a proper look as soon as there is room.
         self._glimpses = self._glimpses[~mosaic.covered(self._glimpses, crops)] if self.behind else NONE
-        close = _seen_closely(people, crops)
-        if (t_s == self._beat_s or done.any()) and (len(cut) or not close.all()):
-            glimpsed = np.vstack([people[~close & (scores > GLIMPSE_SCORE)], cut])
+        close = _seen_closely(people, crops, CLOSE_SIZE * self._person_px)
+        if (t_s == self._beat_s or done.any()) and (len(cut_ltrb) or not close.all()):
+            glimpsed = np.vstack([people[~close & (scores > GLIMPSE_SCORE)], cut_ltrb])
             known = np.vstack([people[close & (scores > PERSON_SCORE)], expected["box_ltrb"]])
             more = mosaic.clip(requests.round_glimpses(glimpsed, known, *self._sizes), self._size_px)
             self._glimpses = np.vstack([self._glimpses, more])[-mosaic.MOST_CROPS :]
@@ -84,8 +100,10 @@ class Attention:
         if not len(blobs):
             return NONE
         small, large = requests.round_blobs(blobs, *self._sizes)
-        crops = mosaic.clip(np.vstack([small, requests.parts_of_tiles(self._coarse, large)]), self._size_px)
-        if len(crops) < mosaic.MOST_CROPS and sum(map(mosaic.pixels, mosaic.merge(crops))) < 0.7 * self._most_pixels:
+        # A large change may be a group, so on a crossing it is looked at as closely as one person would be.
+        parts = [requests.parts_of_tiles(tiles, large) for tiles in (self._fine, self._coarse)]
+        crops = mosaic.clip(np.vstack([small, *parts]), self._size_px)
+        if len(crops) < mosaic.MOST_CROPS and sum(map(mosaic.pixels, mosaic.merge(crops))) < MOST_PIXELS:
             return crops
         # Rain, a shaking camera or new light: the tiles cost less, and take turns where they do not all fit.
         self._due_s = np.where(requests.touched(self._tiles, crops), np.minimum(self._due_s, t_s), self._due_s)
@@ -93,20 +111,11 @@ class Attention:
 
 
 @kernel
-def _urgent_first(crops: Array, urgent_ltrb: Array) -> Array:
-    later = np.ones(len(crops))
-    for i in range(len(crops)):
-        for region in urgent_ltrb:
-            later[i] *= shared_area(crops[i], region) == 0
-    return crops[np.argsort(later, kind="mergesort")]
-
-
-@kernel
-def _seen_closely(people_ltrb: Array, crops: Array) -> Array:
+def _seen_closely(people_ltrb: Array, crops: Array, close_px: float) -> Array:
     close = np.zeros(len(people_ltrb), np.bool_)
     for i in range(len(close)):
         box = people_ltrb[i]
         for crop in crops:
-            large = (box[3] - box[1]) * crop[mosaic.ZOOM] >= CLOSE_PX or crop[mosaic.ZOOM] > 0.8 * requests.MOST_ZOOM
+            large = (box[3] - box[1]) * crop[mosaic.ZOOM] >= close_px or crop[mosaic.ZOOM] > 0.8 * requests.MOST_ZOOM
             close[i] |= large and shared_area(box, crop) > 0.9 * area(box)
     return close

@@ -19,11 +19,11 @@ class Follower(Protocol):
 
 
 class _Patch:
-    def __init__(self, image: Array, box_ltrb: Array) -> None:
-        self._patch = patches.cut(image, box_ltrb, 0)
+    def __init__(self, image: Array, box_ltrb: Array, pixel_aspect: float) -> None:
+        self._patch, self._pixel_aspect = patches.cut(image, box_ltrb, 0, pixel_aspect), pixel_aspect
 
     def find(self, image: Array, expected_ltrb: Array) -> Sequence[float] | None:
-        found, across, down = patches.find(image, self._patch, expected_ltrb)
+        found, across, down = patches.find(image, self._patch, expected_ltrb, self._pixel_aspect)
         left, top, right, bottom = expected_ltrb.tolist()
         return (left + across, top + down, right + across, bottom + down) if found else None
 
@@ -48,25 +48,28 @@ class Carrier:
     def warm(self) -> None:
         image, box = np.zeros((64, 64, 3), np.uint8), np.array([[20.0, 10.0, 40.0, 50.0]])
         _matches(box, box, np.ones(1))
-        self._start(image, box[0]).find(image, box[0])
+        self._start(image, box[0], 1.0).find(image, box[0])
 
-    def carry(self, image: Array, scale: float, expected: Array, people_ltrb: Array, scores: Array) -> Array:
-        """Start afresh on those just detected, and follow the others. Returns rows of their id and box."""
+    def carry(self, image: Array, scale: Array, expected: Array, people_ltrb: Array, scores: Array) -> Array:
+        """Start afresh on those just detected, and follow the others. Returns rows of their id and box.
+
+        `scale` takes a box from square pixels to the image's.
+        """
         before = self._followers if image.shape == self._shape else {}
         self._followers, self._shape, rows = {}, image.shape, []
         boxes = expected["box_ltrb"] * scale
         matches = _matches(boxes, people_ltrb * scale, scores).tolist()
         for track, hidden, box, match in zip(expected["id"].tolist(), expected["hidden"].tolist(), boxes, matches):
             if track and match >= 0:
-                self._followers[track] = self._start(image, people_ltrb[match] * scale)
+                self._followers[track] = self._start(image, people_ltrb[match] * scale, float(scale[1] / scale[0]))
             elif track in before and not hidden:
                 self._followers[track] = before[track]
                 if found := before[track].find(image, box):
-                    rows.append((track, *(edge / scale for edge in found)))
+                    rows.append((track, *np.divide(found, scale)))
         return np.array(rows).reshape(-1, 5)
 
-    def _start(self, image: Array, box_ltrb: Array) -> Follower:
-        return _Patch(image, box_ltrb) if self._name == "patch" else _Single(self._name, image, box_ltrb)
+    def _start(self, image: Array, box_ltrb: Array, pixel_aspect: float) -> Follower:
+        return _Patch(image, box_ltrb, pixel_aspect) if self._name == "patch" else _Single(self._name, image, box_ltrb)
 
 
 @kernel

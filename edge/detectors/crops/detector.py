@@ -1,23 +1,21 @@
-"""A network detector that sees only the crops that attention asks for."""
+"""A network detector that sees only the crops that attention asks for. Its scene's pixels are square."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from edge.detectors.crops import mosaic
 from edge.detectors.crops.attention import Attention
 from edge.detectors.crops.carry import Carrier
+from edge.detectors.network import COLUMNS, MOST_OVERLAP, Network, gather
 from trackers.arrays import TRACK, Array, Detections
 from trackers.boxes import suppress
 from trackers.ground.scene import Scene
 
-LEAST_PERSON, LEAST_CUT, LEAST_VEHICLE = 0.1, 0.4, 0.4
-MOST_OVERLAP = 0.5
-SCORE_POWER = 1.15  # a close look flatters whatever it is pointed at
-
-# From a BGR picture to rows of left, top, right, bottom, person score and vehicle score.
-Network = Callable[[Array], Array]
+LEAST_CUT = 0.4
 
 
 class CropDetector:
@@ -28,41 +26,57 @@ class CropDetector:
         scene: Scene,
         network: Network,
         between_looks: str = "patch",
-        crossings_m: Sequence[Array] = (),
-        kerbs_m: Sequence[Array] = (),
+        places_m: Sequence[shapely.Geometry] = (),
+        thermal: bool = False,
     ) -> None:
-        """Crossings and kerbs are looked at first, and kerbs more often."""
-        self._size_px = scene.camera.image_size
-        self._network = network
-        self._attention = Attention(scene, crossings_m, kerbs_m)
+        """`places_m` holds the ground on which each crossing's state depends: it is looked at first, and closely."""
+        self._size_px, self._thermal = scene.camera.image_size, thermal
+        self._network, self._traits = network, network.traits
+        self._attention = Attention(scene, places_m, network.traits)
         self._carrier = None if between_looks == "none" else Carrier(between_looks)
 
     def warm(self) -> None:
         if self._carrier:
             self._carrier.warm()
-        twin, glimpse = copy.copy(self), np.array([[4, 4, 8, 14, 0.9, 0]])
-        twin._attention, twin._network = copy.deepcopy(self._attention), lambda _: glimpse
+        twin = copy.copy(self)
+        twin._attention, twin._network = copy.deepcopy(self._attention), _Glimpse(self._network)
         for t_s, level in enumerate((0, 255)):
             twin.detect(np.full((*self._size_px[::-1], 3), level, np.uint8), float(t_s), np.empty(0, TRACK))
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         image, attention = np.ascontiguousarray(image), self._attention
-        people, scores, looked, followed = np.empty((0, 4)), np.empty(0), np.empty((0, 4)), np.empty((0, 5))
-        if plan := attention.plan(image, t_s, expected):
-            people, scores = self._look(image, t_s, expected, plan)
-            looked = plan.crops[:, :4].copy()
+        scale = np.tile(np.divide(image.shape[1::-1], self._size_px), 2)  # to the image's own pixels
+        found = Detections.not_looked()
+        if plans := attention.plan(image, t_s, expected):
+            rows, cut_scores = map(np.concatenate, zip(*(self._look(image, scale, plan) for plan in plans)))
+            crops, power = np.concatenate([plan.crops for plan in plans]), self._traits.crop_score_power
+            found = gather(rows, crops[:, :4].copy(), power)
+            attention.looked(t_s, crops, found, suppress(rows, cut_scores**power, LEAST_CUT, MOST_OVERLAP)[0], expected)
         if self._carrier and len(expected):
-            followed = self._carrier.carry(image, image.shape[1] / self._size_px[0], expected, people, scores)
-        vehicles = attention.vehicles.boxes_ltrb
-        return Detections(people, scores**SCORE_POWER, looked, vehicles, overloaded=attention.behind, followed=followed)
+            followed = self._carrier.carry(image, scale, expected, found.boxes_ltrb, found.scores)
+            found = replace(found, followed=followed)
+        return replace(
+            found,
+            vehicles_ltrb=attention.vehicles.boxes_ltrb,
+            overloaded=attention.behind,
+            watching=True,
+            smallest_px=self._traits.least_px / min(float(scale[1]), 1.0),
+        )
 
-    def _look(self, image: Array, t_s: float, expected: Array, plan: mosaic.Plan) -> tuple[Array, Array]:
-        crops, scale = plan.crops, np.tile(np.divide(image.shape[1::-1], self._size_px), 2)
-        windows = np.rint(crops[:, :4] * scale).astype(int)
-        crops[:, :4] = windows / scale
-        found = self._network(mosaic.paint(image, windows, plan.places, plan.height, plan.width))
-        boxes, (whole, vehicle, cut) = mosaic.unpack(found, crops, plan.places, *map(float, self._size_px))
-        people, scores = suppress(boxes, whole, LEAST_PERSON, MOST_OVERLAP)
-        self._attention.vehicles.update(t_s, crops, suppress(boxes, vehicle, LEAST_VEHICLE, MOST_OVERLAP)[0])
-        self._attention.looked(t_s, crops, people, scores, suppress(boxes, cut, LEAST_CUT, MOST_OVERLAP)[0], expected)
-        return people, scores
+    def _look(self, image: Array, scale: Array, plan: mosaic.Plan) -> tuple[Array, Array]:
+        scaled = plan.crops[:, :4] * scale
+        windows = np.hstack([np.floor(scaled[:, :2] + 1e-6), np.ceil(scaled[:, 2:] - 1e-6)]).astype(int)
+        plan.crops[:, :4] = windows / scale
+        picture = mosaic.paint(image, windows, plan.places, plan.height, plan.width)
+        found = self._network(255 - picture if self._thermal else picture)
+        return mosaic.unpack(found, plan.crops, plan.places, *map(float, self._size_px))
+
+
+class _Glimpse:
+    """Stands in for a network while the kernels are loaded: it sees someone in every picture, at no cost."""
+
+    def __init__(self, network: Network) -> None:
+        self.traits = network.traits
+
+    def __call__(self, picture: Array) -> Array:
+        return np.array([[4, 4, 8, 14, 0.9, *[0] * (COLUMNS - 5)]])

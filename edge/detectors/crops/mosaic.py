@@ -8,13 +8,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edge.detectors.network import PADDING, PERSON
 from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
 ZOOM = 4
 STRIDE_PX = 32
-PADDING = 114  # the grey that YOLOX was trained with
 ZOOM_SPREAD = 1.45  # the most by which the zooms of merged crops differ
 GAP_PX = 12  # below each crop, or the network joins one crop's head to the next one's legs
 MOST_CROPS = 128  # more than any pass holds; it bounds the time spent merging
@@ -43,16 +43,16 @@ def clip(crops: Array, size_px: Array) -> Array:
 
 
 @kernel
-def fit(crops: Array, most_pixels: float) -> tuple[Array, Array, int, int, bool]:
-    """Merge and pack as many of the first crops as one pass holds. The last value says whether any were left out."""
+def fit(crops: Array, most_pixels: float) -> tuple[Array, Array, int, int, int]:
+    """Merge and pack as many of the first crops as one pass holds. The last value is their number."""
     count = min(len(crops), MOST_CROPS)
     while count:
         merged = merge(crops[:count])
         places, height, width = pack(merged)
         if height * width <= most_pixels or count == 1:
-            return merged, places, height, width, count < len(crops)
+            return merged, places, height, width, count
         count = max(min(int(count * np.sqrt(most_pixels / (height * width))), count - 1), 1)
-    return crops, np.empty((0, 4), np.int64), 0, 0, False
+    return crops, np.empty((0, 4), np.int64), 0, 0, 0
 
 
 @kernel
@@ -62,7 +62,7 @@ def covered(wanted: Array, crops: Array) -> Array:
     for i in range(len(wanted)):
         for crop in crops:
             done[i] |= (
-                shared_area(wanted[i], crop) > 0.93 * area(wanted[i]) and crop[ZOOM] > wanted[i, ZOOM] / ZOOM_SPREAD
+                shared_area(wanted[i], crop) > 0.999 * area(wanted[i]) and crop[ZOOM] > wanted[i, ZOOM] / ZOOM_SPREAD
             )
     return done
 
@@ -131,8 +131,8 @@ def paint(image: Array, windows: Array, places: Array, height: int, width: int) 
 
 @kernel
 def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px: float) -> tuple[Array, Array]:
-    """Boxes in the picture's pixels, and three rows of scores: as a person, a vehicle, and a person cut by the crop."""
-    boxes, scores, limits = np.zeros((len(found), 4)), np.zeros((3, len(found))), (width_px, height_px)
+    """A network's rows in the picture's pixels. The score of a person whom the crop cuts is returned apart."""
+    boxes, cut_scores, limits = np.zeros(found.shape), np.zeros(len(found)), (width_px, height_px)
     for n in range(len(found)):
         box = found[n]
         u, v = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
@@ -146,5 +146,7 @@ def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px
                 scale = (crop[k + 2] - crop[k]) / (place[k + 2] - place[k])
                 boxes[n, k] = crop[k] + (max(box[k], place[k]) - place[k]) * scale
                 boxes[n, k + 2] = crop[k] + (min(box[k + 2], place[k + 2]) - place[k]) * scale
-            scores[2 if cut else 0, n], scores[1, n] = box[4], box[5]
-    return boxes, scores
+            boxes[n, PERSON:] = box[PERSON:]
+            if cut:
+                cut_scores[n], boxes[n, PERSON] = box[PERSON], 0.0
+    return boxes, cut_scores

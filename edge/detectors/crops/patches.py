@@ -14,25 +14,25 @@ DISTINCT = 0.6  # the best place's error over the mean of all places
 
 
 @kernel
-def cut(image: Array, box_ltrb: Array, reach: int = 0) -> Array:
+def cut(image: Array, box_ltrb: Array, reach: int, pixel_aspect: float) -> Array:
     """Rows of interleaved colours, each sample the mean of four pixels."""
     step = STEP * (box_ltrb[3] - box_ltrb[1])
-    left = (box_ltrb[0] + box_ltrb[2]) / 2 - (COLUMNS / 2 + reach) * step
+    left = (box_ltrb[0] + box_ltrb[2]) / 2 - (COLUMNS / 2 + reach) * step / pixel_aspect
     top = box_ltrb[1] + (TOP / STEP - reach) * step
     patch = np.zeros((ROWS + 2 * reach, 3 * (COLUMNS + 2 * reach)), np.float32)
     for row in range(2 * (ROWS + 2 * reach)):
         v = min(max(int(top + (row + 0.5) * step / 2), 0), image.shape[0] - 1)
         for column in range(2 * (COLUMNS + 2 * reach)):
-            u = min(max(int(left + (column + 0.5) * step / 2), 0), image.shape[1] - 1)
+            u = min(max(int(left + (column + 0.5) * step / pixel_aspect / 2), 0), image.shape[1] - 1)
             for colour in range(3):
                 patch[row // 2, column // 2 * 3 + colour] += np.float32(0.25) * image[v, u, colour]
     return patch
 
 
 @kernel
-def find(image: Array, patch: Array, box_ltrb: Array) -> tuple[bool, float, float]:
+def find(image: Array, patch: Array, box_ltrb: Array, pixel_aspect: float) -> tuple[bool, float, float]:
     """Whether the patch is clearly near a box, and how far across and down from its place in it, in pixels."""
-    window, errors = cut(image, box_ltrb, REACH), np.empty((2 * REACH + 1, 2 * REACH + 1))
+    window, errors = cut(image, box_ltrb, REACH, pixel_aspect), np.empty((2 * REACH + 1, 2 * REACH + 1))
     for i in range(2 * REACH + 1):
         for j in range(2 * REACH + 1):
             error = np.float32(0)
@@ -49,7 +49,7 @@ def find(image: Array, patch: Array, box_ltrb: Array) -> tuple[bool, float, floa
         _vertex(errors[i, j - 1], errors[i, j], errors[i, j + 1]),
         _vertex(errors[i - 1, j], errors[i, j], errors[i + 1, j]),
     )
-    return True, (j - REACH + across) * step, (i - REACH + down) * step
+    return True, (j - REACH + across) * step / pixel_aspect, (i - REACH + down) * step
 
 
 @kernel

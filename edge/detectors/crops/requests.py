@@ -6,8 +6,8 @@ from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
-# How tall the network sees a person: at least the first, and up to the others where the picture has the detail.
-PERSON_PX, KNOWN_PX, DOUBTFUL_PX = 68.0, 90.0, 112.0
+# The network sees a person at least `person_px` tall, and up to so many times that where the picture has the detail.
+KNOWN_SIZE, DOUBTFUL_SIZE = 1.3, 1.65
 DETAIL = 0.6  # network pixels for each of the picture's, beyond which more add little
 VEHICLE_PX = 112.0  # its length
 MOST_ZOOM = 2.0
@@ -22,7 +22,7 @@ STILL_MPS = 0.25
 
 
 @kernel
-def round_tracks(tracks: Array, beat: bool, approaches_ltrb: Array) -> Array:
+def round_tracks(tracks: Array, beat: bool, approaches_ltrb: Array, person_px: float) -> Array:
     """For those who are due, the longest overdue first. Off the beat, only new candidates are."""
     crops, overdue_s = np.empty((len(tracks), 5)), np.full(len(tracks), -1.0)
     for i in range(len(tracks)):
@@ -32,7 +32,8 @@ def round_tracks(tracks: Array, beat: bool, approaches_ltrb: Array) -> Array:
         elif beat:
             overdue_s[i] = track.unlooked_s - _patience_s(tracks, i, approaches_ltrb)
         doubt = DOUBT_MARGIN * (min(track.unseen_s, 1.0) + (track.id == 0))
-        _round_person(crops[i], box, box[3] - box[1], doubt, DOUBTFUL_PX if track.id == 0 or track.hidden else KNOWN_PX)
+        most = DOUBTFUL_SIZE if track.id == 0 or track.hidden else KNOWN_SIZE
+        _round_person(crops[i], box, box[3] - box[1], doubt, person_px, most)
     return crops[np.argsort(-overdue_s, kind="mergesort")[: (overdue_s >= 0).sum()]]
 
 
@@ -56,13 +57,13 @@ def _patience_s(tracks: Array, i: int, approaches_ltrb: Array) -> float:
 
 
 @kernel
-def round_blobs(blobs: Array, sizes_px: Array, cell_px: float) -> tuple[Array, Array]:
+def round_blobs(blobs: Array, sizes_px: Array, cell_px: float, person_px: float) -> tuple[Array, Array]:
     """For blobs of about a person's size, and for the larger."""
     crops, small, large = np.empty((len(blobs), 5)), np.zeros(len(blobs), np.bool_), np.zeros(len(blobs), np.bool_)
     for i in range(len(blobs)):
         blob = blobs[i]
         size = _size_at(blob, sizes_px, cell_px)
-        _round_person(crops[i], blob, size, DOUBT_MARGIN, DOUBTFUL_PX)
+        _round_person(crops[i], blob, size, DOUBT_MARGIN, person_px, DOUBTFUL_SIZE)
         if blob[4] >= LEAST_BLOB * size * size:
             large[i] = max(blob[2] - blob[0], blob[3] - blob[1]) > LARGE_BLOB * size
             small[i] = not large[i]
@@ -70,12 +71,13 @@ def round_blobs(blobs: Array, sizes_px: Array, cell_px: float) -> tuple[Array, A
 
 
 @kernel
-def round_glimpses(boxes_ltrb: Array, known_ltrb: Array, sizes_px: Array, cell_px: float) -> Array:
+def round_glimpses(boxes_ltrb: Array, known_ltrb: Array, sizes_px: Array, cell_px: float, person_px: float) -> Array:
     """For those that are not mostly within a known box."""
     crops, wanted = np.empty((len(boxes_ltrb), 5)), np.ones(len(boxes_ltrb), np.bool_)
     for i in range(len(crops)):
         box = boxes_ltrb[i]
-        _round_person(crops[i], box, max(box[3] - box[1], _size_at(box, sizes_px, cell_px)), DOUBT_MARGIN, DOUBTFUL_PX)
+        size = max(box[3] - box[1], _size_at(box, sizes_px, cell_px))
+        _round_person(crops[i], box, size, DOUBT_MARGIN, person_px, DOUBTFUL_SIZE)
         for known in known_ltrb:
             wanted[i] &= shared_area(box, known) < 0.6 * area(box)
     return crops[wanted]
@@ -115,11 +117,12 @@ def touched(tiles: Array, boxes_ltrb: Array) -> Array:
 
 
 @kernel
-def _round_person(crop: Array, box: Array, height_px: float, doubt: float, most_px: float) -> None:
+def _round_person(crop: Array, box: Array, height_px: float, doubt: float, person_px: float, most: float) -> None:
     """Room for a whole person, of whom the box may be any part."""
     across = max(0.3 * height_px - (box[2] - box[0]), 0.0) + (MARGIN_ACROSS + doubt) * height_px
     down = 0.7 * max(height_px - (box[3] - box[1]), 0.0) + (MARGIN_DOWN + 0.6 * doubt) * height_px
-    _grow(crop, box, across, down, min(min(max(DETAIL * height_px, PERSON_PX), most_px) / height_px, MOST_ZOOM))
+    shown_px = min(max(DETAIL * height_px, person_px), most * person_px)
+    _grow(crop, box, across, down, min(shown_px / height_px, MOST_ZOOM))
 
 
 @kernel

@@ -4,7 +4,10 @@ import { edit, post, store } from "./store.js";
 
 const HELD = /another (program|process)|nvargus/;
 const ROTATIONS = { 0: "Upright", 90: "90° right", 180: "Upside down", 270: "90° left" };
-const MODELS = { "yolox-nano": "yolox-nano (4 MB download)", foreground: "foreground (no download)" };
+const MODELS = {
+  "person-vehicle-bike-detection-2001": "person-vehicle-bike-detection-2001 (4 MB download)",
+  foreground: "foreground (no download)",
+};
 
 let typed = {}; // the server never sends a source or a login back, so only what was typed here is known
 

@@ -1,0 +1,56 @@
+"""Intel's surveillance detectors, from the Open Model Zoo, on ONNX Runtime."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edge import InputError
+from edge.config.detector import DetectorConfig
+from edge.detectors.decode import decode_ssd, find_classes
+from edge.detectors.network import BIKE, PERSON, SSD, VEHICLE
+from edge.detectors.openvino import INPUT, read_ssd
+from edge.detectors.sessions import NotStarted, crop_session, numeric, whole_session
+from trackers.arrays import Array
+
+# The files name no classes. These are the publisher's, by their number, the background left out.
+NAMES = {1: {0: "person"}, 3: {0: "vehicle", 1: "person", 2: "bike"}}
+
+
+class SsdNetwork:
+    traits = SSD
+
+    def __init__(
+        self, path: Path, settings: DetectorConfig, size_px: tuple[int, int], accelerator: str, options: dict[str, Any]
+    ) -> None:
+        """On the CPU it takes pictures of any size, and elsewhere only those of `size_px`."""
+        self.backend, self.size_px = f"onnxruntime-{accelerator}", size_px
+        ssd = read_ssd(path)
+        count = ssd.class_count - 1
+        classes = find_classes(settings, count, NAMES.get(count, {}))
+        self._levels, self._columns = ssd.levels, np.zeros(ssd.class_count, np.int64)
+        for column, numbers in ((BIKE, classes.bikes), (VEHICLE, classes.vehicles), (PERSON, [classes.person])):
+            self._columns[list(numbers)] = column
+        try:
+            if accelerator == "cpu":
+                self._session = crop_session(ssd.model.SerializeToString())
+                self(np.zeros((32, 32, 3), np.uint8))
+            else:
+                rows, columns = ssd.model.graph.input[0].type.tensor_type.shape.dim[2:]
+                columns.dim_value, rows.dim_value = size_px
+                self._session = whole_session(ssd.model.SerializeToString(), accelerator, options)
+                self(np.zeros((*size_px[::-1], 3), np.uint8))
+        except InputError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise NotStarted(f"{accelerator} cannot run {path}: {error}") from None
+
+    def __call__(self, picture: Array) -> Array:
+        outputs = self._session.run(None, {INPUT: np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)})
+        rows = [
+            decode_ssd(
+                offsets[0], numeric(logits[0]), level.stride_px, level.anchors_px, level.variances, self._columns
+            )
+            for level, offsets, logits in zip(self._levels, outputs[::2], outputs[1::2])
+        ]
+        return np.vstack(rows)
