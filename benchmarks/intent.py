@@ -21,7 +21,9 @@ from edge.config import load_site
 from edge.config.intent import IntentConfig
 from edge.rules import Rules
 from edge.sources.mot import read_detections
+from edge.trust.verdict import Verdict
 from trackers.arrays import Detections
+from trackers.ground.occupancy import Occupancy
 from trackers.multi.tracker import Tracker
 
 CASES = [SHARED / "data" / "crossing" / name for name in ("corner", "pavement")]
@@ -62,7 +64,8 @@ def tracked(case):
 
 def model_events(site, frames, **settings):
     rules = Rules(site.model_copy(update={"intent": IntentConfig(**settings)}))
-    return [event for t_s, tracks in frames for event in rules.update(t_s, tracks, frozenset())]
+    ground, sees = Occupancy.of_empty(site.ground), Verdict(frozenset(), {})
+    return [event for t_s, tracks in frames for event in rules.update(t_s, tracks, ground, sees)]
 
 
 def zone_events(site, frames, dwell_s):

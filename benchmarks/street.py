@@ -81,7 +81,7 @@ def watch(minutes, seed=0, fps=10.0, pictures=False):
         truth = simulation.advance(number / fps)
         seen = (camera.draw(truth), None) if camera else (None, simulated_boxes(truth, random))
         result = pipeline.step(Frame(number + 1, truth.t_s, *seen))
-        yield truth, result.events, pipeline.rules.states()["crossing/main"]
+        yield truth, result.events, result.states["crossing/main"]
 
 
 def score(frames):

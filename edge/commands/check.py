@@ -15,13 +15,18 @@ def command(site_file: Path) -> None:
 
     from edge.config.document import Document
     from edge.config.load import site_from
-    from edge.config.warnings import run_errors, site_warnings
+    from edge.config.warnings import run_errors
 
     document = Document(site_file)
     site = site_from(document)
     for error in run_errors(site):
         raise InputError(document.describe(*error))
-    warnings = [document.describe(*warning) for warning in site_warnings(site)]
+
+    from edge.trust.survey import survey
+
+    faults, warnings = ([document.describe(*remark) for remark in remarks] for remarks in survey(site))
+    for fault in faults:
+        click.echo(f"fault: {fault}", err=True)
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
     calibration = site.calibration
@@ -37,9 +42,9 @@ def command(site_file: Path) -> None:
         "lines": ", ".join(line.name for line in site.lines),
         "detector": site.detector.model,
     }
-    click.echo(
-        f"{site_file} is valid" + (f", with {len(warnings)} warning{'s' * (len(warnings) > 1)}" * bool(warnings))
-    )
+    counts = [(len(faults), "standing fault"), (len(warnings), "warning")]
+    remarks = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count)
+    click.echo(f"{site_file} is valid" + f", with {remarks}" * bool(remarks))
     for label, text in summary.items():
         if text:
             click.echo(f"  {label:<12} {text}")

@@ -21,25 +21,25 @@ def command(site_file: Path) -> None:
 
     SIGHUP reads the site file again. A recording plays at its own pace, and then the command exits.
     """
-    sink, signals = logs.install(), Orders()
+    handler, orders = logs.install(), Orders()
 
     def chores() -> None:
-        sink.sum_up(logs.REPEAT_WINDOW_S)
+        handler.sum_up(logs.REPEAT_WINDOW_S)
         heap.give_back()
 
     heap.share_one_heap()
-    job = signals.run(lambda: _serve(site_file, signals), chores)
-    sink.sum_up(0)
+    job = orders.run(lambda: _serve(site_file, orders), chores)
+    handler.sum_up(0)
     error = job.exception() if job.done() else None
     if isinstance(error, InputError):
         raise error
     if error and not isinstance(error, SystemExit):
         log.critical("%s", error, exc_info=error)
-    if error or signals.stop.is_set():
+    if error or orders.stop.is_set():
         os._exit(1 if error else 0)  # exit hooks would wait for a stuck driver, or pull LLVM from under a compiler
 
 
-def _serve(site_file: Path, signals: Orders) -> None:
+def _serve(site_file: Path, orders: Orders) -> None:
     from edge.config import load_site
 
     Notifier().allow_slow_start()
@@ -48,4 +48,4 @@ def _serve(site_file: Path, signals: Orders) -> None:
 
     from edge.daemon.serve import serve
 
-    serve(site_file, site, signals)
+    serve(site_file, site, orders)

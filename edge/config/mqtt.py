@@ -1,11 +1,16 @@
 """The `mqtt` section."""
 
+import contextlib
 import ipaddress
+import os
 import re
+import ssl
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
+from edge import InputError
 from edge.config.base import Invalid, Name, Section, beside_site_file
 
 CREDENTIALS = "$CREDENTIALS_DIRECTORY/"  # stays in a path until the file is read, so `check` needs no systemd
@@ -26,6 +31,17 @@ class MqttConfig(Section):
     tracks: bool = False
     home_assistant: bool = False
     discovery_prefix: Name = "homeassistant"
+
+    def read_password(self) -> str | None:
+        if self.password_file is None:
+            return self.password.get_secret_value() if self.password else None
+        with reading("password_file", self.password_file) as path, open(path, encoding="utf-8-sig") as file:
+            password = file.read(2 * MAX_LOGIN_LENGTH).strip("\n")
+        if not (0 < len(password) <= MAX_LOGIN_LENGTH and password.isprintable()):
+            raise InputError(
+                f"mqtt.password_file must hold the password alone: one line of 1 to {MAX_LOGIN_LENGTH} characters"
+            )
+        return password
 
     @field_validator("host")
     @classmethod
@@ -71,3 +87,22 @@ class MqttConfig(Section):
         if "port" not in given and self.tls:
             object.__setattr__(self, "port", TLS_PORT)
         return self
+
+
+@contextlib.contextmanager
+def reading(key: str, path: str) -> Iterator[str]:
+    """No error quotes the path, since a password is easily typed in its place."""
+    if path.startswith(CREDENTIALS):
+        if not (folder := os.environ.get("CREDENTIALS_DIRECTORY")):
+            raise InputError(
+                f"mqtt.{key} names a systemd credential, but none was passed: the unit needs LoadCredential="
+            )
+        path = os.path.join(folder, path.removeprefix(CREDENTIALS))
+    try:
+        yield path
+    except ssl.SSLError:
+        raise InputError(f"mqtt.{key} holds no certificate in PEM format") from None
+    except OSError as error:
+        raise InputError(f"mqtt.{key} cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"mqtt.{key} is not UTF-8 text") from None

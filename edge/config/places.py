@@ -9,12 +9,22 @@ from edge.config.geometry import Polygon, Polyline
 MAX_KERBS = 8
 MAX_CROSSING_M = 200.0
 KERB_TOLERANCE_M = 1.0
+WAIT_DEPTH_M, WAIT_ASIDE_M = 3.0, 1.25  # the default waiting area: behind a kerb, and past its ends
 
 
 class Crossing(Section):
     name: Name
     polygon: Polygon
     kerbs: tuple[Polyline, ...] = Field(min_length=1, max_length=MAX_KERBS)
+    waiting: tuple[Polygon, ...] = Field(default=(), max_length=MAX_KERBS)
+
+    @property
+    def waiting_areas(self) -> list[shapely.Geometry]:
+        """Those that are drawn, or else the pavement round each kerb."""
+        if self.waiting:
+            return [shapely.Polygon(polygon) for polygon in self.waiting]
+        roadway = shapely.Polygon(self.polygon)
+        return [pavement(kerb, roadway, WAIT_DEPTH_M).union(_round(kerb) - roadway) for kerb in self.kerbs]
 
     @model_validator(mode="after")
     def _kerbs_on_edge(self) -> "Crossing":
@@ -46,3 +56,13 @@ class Zone(Section):
 class Line(Section):
     name: Name
     points: Polyline
+
+
+def pavement(kerb: Polyline, roadway: shapely.Polygon, depth_m: float) -> shapely.Geometry:
+    """The strip behind a kerb, which is the side that the roadway covers less."""
+    sides = [shapely.LineString(kerb).buffer(side_m, single_sided=True) for side_m in (depth_m, -depth_m)]
+    return min(sides, key=lambda side: (side.intersection(roadway).area, -side.centroid.distance(roadway.centroid)))
+
+
+def _round(kerb: Polyline) -> shapely.Geometry:
+    return shapely.LineString(kerb).buffer(WAIT_ASIDE_M)

@@ -8,16 +8,12 @@ import shapely
 from edge.config.base import KeyPath
 from edge.config.site import Site
 from trackers.arrays import Array
-from trackers.ground.occluders import Block
-from trackers.ground.scene import Scene, inside
+from trackers.ground.scene import Scene
 
 USUAL_HEIGHT_M = (1.0, 20.0)
 USUAL_ERROR_M = 0.75
 NEGLIGIBLE_SHARE = 0.1
-APPROACH_M = 1.0  # people must be seen this far before a kerb, and on both sides of a line
-CHEST_M = 1.2  # whoever shows from here up can be found
-HIDDEN_SHARE = 0.25
-SMALLEST_PERSON_PX = 30
+APPROACH_M = 1.0  # people must be seen this far on both sides of a line
 
 
 def run_errors(site: Site) -> Iterator[tuple[KeyPath, str]]:
@@ -38,14 +34,6 @@ def site_warnings(site: Site) -> Iterator[tuple[KeyPath, str]]:
     if errors_m.max() > USUAL_ERROR_M:
         message = f"this point's pixel lands {errors_m.max():.1f} m from its ground position"
         yield ("calibration", "points", int(errors_m.argmax())), message
-    for index, crossing in enumerate(site.crossings):
-        roadway = shapely.Polygon(crossing.polygon)
-        for number, kerb in enumerate(map(shapely.LineString, crossing.kerbs)):
-            pavement = kerb.buffer(APPROACH_M, cap_style="flat").difference(roadway)
-            if unseen := _unseen(scene, ("this kerb", kerb), ("the pavement at this kerb", pavement)):
-                yield ("crossings", index, "kerbs", number), f"{unseen}: people who wait there place no call"
-            elif not pavement.is_empty and (poor := _poorly_seen(scene, _samples(pavement))):
-                yield ("crossings", index, "kerbs", number), poor
     for index, zone in enumerate(site.zones):
         if unseen := _unseen(scene, (f"zone '{zone.name}'", shapely.Polygon(zone.polygon))):
             yield ("zones", index), f"{unseen}: people there are not counted"
@@ -71,35 +59,6 @@ def _unseen(scene: Scene, *shapes: tuple[str, shapely.Geometry]) -> str | None:
             if (share := 1 - seen.mean()) > NEGLIGIBLE_SHARE:
                 return f"{name} is {where}" if share == 1 else f"{share:.0%} of {name} is {where}"
     return None
-
-
-def _poorly_seen(scene: Scene, xy_m: Array) -> str | None:
-    """What keeps the detector from people who wait at these places, though they are in view."""
-    xy_m = xy_m[:: len(xy_m) // 400 + 1]
-    if (share := _hidden(scene, xy_m).mean()) > HIDDEN_SHARE:
-        return f"occluders hide {share:.0%} of the pavement at this kerb: people who wait there may place no call"
-    height_px = np.nanmedian(scene.camera.person_height_px(scene.camera.to_pixel(xy_m)))
-    if height_px < SMALLEST_PERSON_PX:
-        return (
-            f"people at this kerb are {height_px:.0f} pixels tall, and under {SMALLEST_PERSON_PX} they are too small "
-            "to detect reliably: use a higher resolution or a longer lens"
-        )
-    return None
-
-
-def _hidden(scene: Scene, xy_m: Array) -> Array:
-    """Whether an occluder stands between the camera and the chest of someone at each place."""
-    camera, hidden = scene.camera, np.zeros(len(xy_m), bool)
-    eye_m, eye_height_m = camera.position_m[:2], camera.position_m[2]
-    for occluder in scene.occluders:
-        if not isinstance(occluder, Block):
-            behind = (xy_m - camera.to_ground(occluder.foot_px)) @ camera.matrix[2, :2] > 0
-            hidden |= behind & inside(occluder.outline_px, camera.to_pixel(xy_m, CHEST_M))
-        elif occluder.height_m > CHEST_M:
-            low_share = (occluder.height_m - CHEST_M) / (max(eye_height_m, occluder.height_m) - CHEST_M)
-            sight_lines = shapely.linestrings(np.stack([xy_m, xy_m + low_share * (eye_m - xy_m)], 1))
-            hidden |= shapely.intersects(shapely.Polygon(occluder.footprint_m), sight_lines)
-    return hidden
 
 
 def _samples(shape: shapely.Geometry) -> Array:

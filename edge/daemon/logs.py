@@ -1,4 +1,4 @@
-"""The daemon's log. Everything passes one sink, which takes out secrets and sums up repeats."""
+"""The daemon's log. Everything passes one handler, which takes out secrets and sums up repeats."""
 
 import base64
 import contextlib
@@ -42,11 +42,9 @@ class Scrubber:
 
 
 def _secrets(site: "Site") -> list[str | None]:
-    from edge.sinks.mqtt.security import read_password  # late, so that `--help` stays quick
-
     secrets: list[str | None] = []
     with contextlib.suppress(InputError):  # whoever needs the file says what is wrong with it
-        secrets.append(read_password(site.mqtt))
+        secrets.append(site.mqtt.read_password())
     with contextlib.suppress(InputError):
         if "://" in (site.camera.source or ""):
             url = urlsplit(site.camera.address())
@@ -83,7 +81,7 @@ class _Repeats:
     last: str = ""
 
 
-class Sink(logging.Handler):
+class Handler(logging.Handler):
     """Messages that differ only in their numbers are repeats."""
 
     def __init__(self) -> None:
@@ -121,16 +119,16 @@ class Sink(logging.Handler):
             print(f"kerbwatch: {text}\n", end="", file=sys.stderr, flush=True)  # one write, so that lines stay whole
 
 
-def install() -> Sink:
-    """Send every library's messages, warnings and stray exceptions through the sink."""
+def install() -> Handler:
+    """Send every library's messages, warnings and stray exceptions through the handler."""
 
     def stray(details: Any) -> None:
         cause = details.exc_type, details.exc_value, details.exc_traceback
         logging.error("an error that nothing handled: %s", details.exc_type.__name__, exc_info=cause)
 
-    sink = Sink()
-    logging.basicConfig(handlers=[sink], format="%(message)s", force=True)
+    handler = Handler()
+    logging.basicConfig(handlers=[handler], format="%(message)s", force=True)
     logging.getLogger("edge").setLevel(logging.INFO)
     logging.captureWarnings(True)
     threading.excepthook = sys.unraisablehook = stray
-    return sink
+    return handler

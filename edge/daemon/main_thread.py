@@ -16,6 +16,8 @@ TURN_S = 10.0
 
 
 class Orders:
+    """What the operating system has asked of the process."""
+
     def __init__(self) -> None:
         self.stop = threading.Event()
         self.reload = threading.Event()

@@ -3,61 +3,84 @@
 import json
 import logging
 import math
+import time
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
-from edge.daemon.storage import write_atomically
+from edge.config import Site
+from edge.daemon.storage import file_stem, state_folder, write_atomically
 from edge.daemon.threads import in_background
 from edge.pipeline import Pipeline
+from edge.rules.result import Alarm, Result, Step
+from edge.sinks.base import Sink
+from edge.sinks.learned import VERSION, upgraded
+from edge.trust.verdict import UNANNOUNCED, Faults
 
 log = logging.getLogger(__name__)
 
-FORMAT, VERSION = "kerbwatch-learned", 1
+FORMAT = "kerbwatch-learned"
 SAVE_EVERY_S = 3600.0
 FIRST_SAVE_S = 10.0  # of good sight, by when there is a reference view that a power cut must not lose
+FAULT_SAVES_S = 60.0  # the least time between saves for a change of faults, so that a flickering one wears no card
 RETRY_S = 60.0
 STALLED_S = 30.0
 
 
-class Memory:
+def learned_file(site: Site) -> Path:
+    return state_folder() / f"{file_stem(site.site)}.json"
+
+
+class Memory(Sink):
     def __init__(self, path: Path) -> None:
         self.path = path
         self.trouble = ""  # why the last save failed
+        self._pipeline: Pipeline | None = None
         self._on_disk: tuple[Path, bytes] | None = None
         self._saving: Future[None] | None = None
         self._began_s, self._due_s = 0.0, math.inf
         self._first_due_s: float | None = math.inf
-        self._knocked: bool | None = None
+        self._faults: Faults = frozenset()
+        self._faults_saved_s = -math.inf
 
-    def restore(self, pipeline: Pipeline) -> None:
+    def start(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
         try:
             self._on_disk = self.path, self.path.read_bytes()
             saved = json.loads(self._on_disk[1])
-            if (saved["format"], saved["version"]) != (FORMAT, VERSION):
+            if saved["format"] != FORMAT or saved["version"] > VERSION:
                 log.warning("%s is from a later release; learning afresh", self.path)
                 return
-            pipeline.restore(saved["learned"])
+            pipeline.restore(upgraded(saved["version"], saved["learned"], pipeline.site))
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
             log.warning("cannot read %s: %s; learning afresh", self.path, error.strerror)
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             log.warning("%s is damaged; learning afresh", self.path)
 
-    def save_soon(self) -> None:
-        """Once the unit has seen well for a while."""
-        self._first_due_s = math.inf
+    def write(self, result: Result) -> None:
+        if self._pipeline is None:
+            return
+        if result.step is Step.RELOAD:
+            self.path, self._first_due_s = learned_file(result.site), math.inf
+        if result.step is Step.STOP:
+            self._save_last(self._pipeline.learned())
+        else:
+            self.save_if_due(time.monotonic(), result.verdict.unit)
 
-    def tend(self, now_s: float, pipeline: Pipeline) -> None:
-        """Call this at every turn. It saves what is due."""
-        faults = pipeline.rules.faults
-        knocked = "camera_moved" in faults
-        if self._knocked is None:
-            self._due_s = now_s + SAVE_EVERY_S
-        elif knocked != self._knocked:  # or a power cut would undo it
-            self._due_s = now_s
-        self._knocked = knocked
+    def alarms(self) -> list[Alarm]:
+        return [{"alarm": "cannot_save", "detail": self.trouble}] if self.trouble else []
+
+    def close(self, timeout_s: float) -> None:
+        wait([self._saving] if self._saving else [], timeout_s)
+
+    def save_if_due(self, now_s: float, faults: Faults) -> None:
+        assert self._pipeline
+        self._due_s = min(self._due_s, now_s + SAVE_EVERY_S)
+        if faults - UNANNOUNCED != self._faults and now_s - self._faults_saved_s >= FAULT_SAVES_S:
+            self._faults, self._faults_saved_s = faults - UNANNOUNCED, now_s
+            self._due_s = now_s  # or a power cut would end the fault
         if self._first_due_s is not None:
             self._first_due_s = math.inf if faults else min(self._first_due_s, now_s + FIRST_SAVE_S)
             if now_s >= self._first_due_s:
@@ -66,12 +89,11 @@ class Memory:
             self._collect(now_s)
         elif now_s >= self._due_s:
             self._began_s, self._due_s = now_s, now_s + SAVE_EVERY_S
-            learned = pipeline.learned()
+            learned = self._pipeline.learned()
             self._saving = in_background(lambda: self._write(learned), "saving")
 
-    def close(self, pipeline: Pipeline) -> Future[None]:
-        """Start the last save."""
-        earlier, learned = self._saving, pipeline.learned()
+    def _save_last(self, learned: dict[str, Any]) -> None:
+        earlier = self._saving
 
         def write() -> None:
             wait([earlier] if earlier else [])
@@ -80,7 +102,7 @@ class Memory:
             except OSError as error:
                 log.warning("cannot save %s: %s", self.path, error.strerror)
 
-        return in_background(write, "saving")
+        self._saving = in_background(write, "saving")
 
     def _collect(self, now_s: float) -> None:
         assert self._saving

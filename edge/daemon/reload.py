@@ -2,19 +2,21 @@
 
 import logging
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from edge.channel import check_aspect, scene_key
 from edge.config import Site, load_site
 from edge.config.camera import BOARD_CAMERAS
-from edge.config.warnings import site_warnings
 from edge.daemon.feed import open_site_source
 from edge.daemon.logs import scrub
 from edge.daemon.supervisor import warmed_detector
 from edge.detectors import Detector
-from edge.pipeline import Pipeline, check_aspect, geometry
+from edge.pipeline import Pipeline
 from edge.sinks.mqtt import check_files
 from edge.sources import Source
+from edge.trust.survey import survey
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +32,12 @@ class Basis:
     def of(cls, site: Site) -> "Basis":
         camera, calibration, model = site.camera, site.calibration, Path(site.detector.model)
         weights = site.detector, model.stat().st_mtime_ns if model.is_absolute() and model.exists() else None
-        lens = calibration.straighten(calibration.pixels).tobytes() if calibration.optics else None
+        lens = calibration.fingerprint if calibration.optics else None
         in_camera = weights if site.detector.compiled_for == "imx500" else None
         sized = camera.source in BOARD_CAMERAS or (camera.source or "").startswith("/dev/")  # others choose their own
         picture = calibration.image_size if sized else None, calibration.sensor_crop, lens
         kerbs = None if site.detector.model == "foreground" else site.crossings  # a network looks at them first
-        return cls((camera, camera.source and camera.address(), picture, in_camera), (weights, geometry(site), kerbs))
+        return cls((camera, camera.source and camera.address(), picture, in_camera), (weights, scene_key(site), kerbs))
 
 
 @dataclass(frozen=True)
@@ -60,5 +62,5 @@ def prepare(site_file: Path, old: Basis, shape: tuple[int, ...] | None) -> Chang
 
 
 def log_warnings(site: Site) -> None:
-    for path, warning in site_warnings(site):
+    for path, warning in chain(*survey(site)):
         log.warning("%s: %s", ".".join(map(str, path)), warning)

@@ -8,13 +8,10 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 
-import numpy as np
-
 from edge import InputError
 from edge.config import Site
 from edge.daemon.threads import in_background
-from edge.detectors import Detector, create_detector
-from edge.pipeline import DetectorFailed
+from edge.detectors import Detector, DetectorFailed, create_detector
 from trackers.arrays import Array, Detections
 
 log = logging.getLogger(__name__)
@@ -25,8 +22,6 @@ ABANDON_S = 5.0  # until then, a slow answer is waited for, since a new detector
 FAILURES_ALLOWED = 3  # in a row; a new detector has to learn the street again, so one error does not end the old
 REMAKE_EVERY_S = 5.0
 GIVE_UP_S = 120.0
-TAKE_OVER_S = 120.0  # by when the signal has served those who waited at a reload
-STANDING_MPS = 0.4
 MAX_HUNG = 3  # a thread cannot be killed, and each holds a detector's memory
 
 
@@ -66,8 +61,7 @@ class Supervised:
         self._worker: _Worker | None = _Worker(detector)
         self._retired: list[threading.Thread] = []
         self._making: Future[Detector] | None = None
-        self._successor: Detector | None = None  # from a reload
-        self._made_s = self._take_over_s = -math.inf
+        self._made_s = -math.inf
         self._has_worked = False
         self._failing_s = math.inf  # when this run of failures began
 
@@ -76,10 +70,6 @@ class Supervised:
         self._worker.detector.warm()
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
-        if self._successor and self._may_take_over(self._successor, expected):
-            self.close()
-            self._worker, self.backend = _Worker(self._successor), self._successor.backend
-            self._successor, self._making, self._failing_s = None, None, math.inf
         worker = self._worker
         if worker and worker.asked_s is not None and not worker.answers.empty():
             worker.answers.get()  # about a frame that is long gone
@@ -90,7 +80,12 @@ class Supervised:
         raise DetectorFailed
 
     def switch_to(self, site: Site, detector: Detector) -> None:
-        self._site, self._successor, self._take_over_s = site, detector, time.monotonic() + TAKE_OVER_S
+        old = self._worker
+        if old and old.asked_s is None and old.detector.backend == detector.backend and hasattr(detector, "inherit"):
+            detector.inherit(old.detector)
+        self.close()
+        self._site, self._worker, self.backend = site, _Worker(detector), detector.backend
+        self._making, self._failing_s = None, math.inf
 
     def close(self) -> None:
         if self._worker:
@@ -98,13 +93,6 @@ class Supervised:
             if self._worker.asked_s is not None:
                 self._retired.append(self._worker.thread)
         self._worker = None
-
-    def _may_take_over(self, successor: Detector, expected: Array) -> bool:
-        """A new foreground detector would take whoever stands still for part of the street, and drop their call."""
-        if successor.backend != "foreground" or self._failing_s < math.inf or time.monotonic() >= self._take_over_s:
-            return True
-        speeds_mps = np.linalg.norm(expected["velocity_mps"][expected["id"] > 0], axis=1)
-        return not (speeds_mps < STANDING_MPS).any()
 
     def _ask(self, worker: _Worker, question: tuple[Array, float, Array]) -> Detections | None:
         asked_s = worker.asked_s = time.monotonic()

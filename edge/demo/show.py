@@ -28,13 +28,14 @@ def run(site: Site, seconds: float | None, terminal: Terminal, stop: threading.E
         contextlib.suppress(KeyboardInterrupt),
         contextlib.ExitStack() as page,
     ):
-        observe = None
+        sinks = []
         if web:
             from edge.demo.web import live_view
 
-            url, observe = page.enter_context(live_view())
+            url, view = page.enter_context(live_view())
+            sinks.append(view)
             terminal.say(f"Open {url}")
-        daemon.run(site, street, create_detector(site), stop, observe)
+        daemon.run(site, street, create_detector(site), stop, sinks)
     if street.controller_died:
         raise click.ClickException("the example controller stopped before the demo did")
 

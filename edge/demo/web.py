@@ -3,10 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 
+from edge.config import Site
 from edge.config.document import Document
-from edge.daemon import serve as daemon
 from edge.demo import SITE_FILE
-from edge.pipeline import Pipeline, Result
+from edge.pipeline import Pipeline
+from edge.rules.result import Result
+from edge.sinks.base import Sink
 from edge.tools.setup.board import Board
 from edge.tools.setup.draft import draft_of
 from edge.tools.setup.review import review
@@ -14,19 +16,26 @@ from edge.tools.setup.server import serving
 from edge.tools.setup.watch import Observer
 
 
+class LiveView(Sink):
+    def __init__(self, site: Site, board: Board) -> None:
+        self._board, self._observer = board, Observer(site.ground)
+
+    def start(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+
+    def write(self, result: Result) -> None:
+        if result.frame:
+            self._observer.observe(result)
+            if self._board.watched:
+                self._board.post(result.frame.image, self._observer.report(self._pipeline))
+
+
 @contextlib.contextmanager
-def live_view() -> Iterator[tuple[str, daemon.Observer]]:
-    """The page's address, and what the daemon is to call after each frame."""
+def live_view() -> Iterator[tuple[str, Sink]]:
+    """The page's address, and the sink that feeds it."""
     board, document = Board(), Document(SITE_FILE)
     site, verdict = review(document)
     assert site is not None
     state = {"draft": draft_of(document.data), "review": verdict}
-    observer = Observer(site.ground)
-
-    def observe(pipeline: Pipeline, result: Result) -> None:
-        observer.observe(result)
-        if board.watched:
-            board.post(result.frame.image, observer.report(pipeline))
-
     with serving(board, {"state": lambda _: state}) as url:
-        yield url, observe
+        yield url, LiveView(site, board)

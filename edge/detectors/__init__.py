@@ -15,6 +15,10 @@ BESIDE_M = 2.0  # how far from the bars people cross
 SPARE_M = 0.5
 
 
+class DetectorFailed(Exception):
+    """From a detector: it could not look at this frame, but may at a later one."""
+
+
 class Detector(Protocol):
     backend: str  # what really does the work, whatever was asked for
 

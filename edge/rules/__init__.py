@@ -5,25 +5,21 @@ from typing import Any
 import numpy as np
 
 from edge.config import Site
-from edge.rules.crossing import NO_FAULT, CrossingRule
+from edge.rules.crossing import CrossingRule
 from edge.rules.events import Event, State
-from edge.rules.faults import FaultLog
 from edge.rules.goals import REACH_M
-from edge.rules.intent import IntentModel, ground_mapping
+from edge.rules.intent import IntentModel
 from edge.rules.people import Person, confirmed
 from edge.rules.zones import LineRule, ZoneRule
+from edge.trust.verdict import Verdict
 from trackers.arrays import Array
-
-STARTING, STOPPED = frozenset({"starting"}), frozenset({"stopped"})
-NO_VEHICLES = np.empty((0, 4))
+from trackers.ground.occupancy import Occupancy
 
 
 class Rules:
+    """Times must not go backwards."""
+
     def __init__(self, site: Site) -> None:
-        self.faults = STARTING  # why the unit cannot be trusted; empty when it can
-        self._log = FaultLog()
-        self._t_s = 0.0
-        self._someone_s: float | None = None  # when anyone was last seen
         self._crossings: dict[str, CrossingRule] = {}
         self._counters: dict[str, ZoneRule | LineRule] = {}  # by topic
         self._people: list[Person] = []  # of the last update, with a row of each kind for each crossing
@@ -31,54 +27,33 @@ class Rules:
         self._estimates: list[list[list[float]]] = []
         self._build(site)
 
-    def update(
-        self, t_s: float, tracks: Array, faults: frozenset[str], vehicles_ltrb: Array | None = None
-    ) -> list[Event]:
+    def update(self, t_s: float, tracks: Array, ground: Occupancy, verdict: Verdict) -> list[Event]:
         """People are followed through a fault too, so that the state is right the moment it clears."""
-        # A frame can be captured just before the moment at which it was given up for missing.
-        t_s = self._t_s = max(float(t_s), self._t_s)
-        self.faults, lost_reason = faults, "fault" if faults else "lost"
-        events = self._log.note(t_s, faults)
+        events, lost_reason = [], "lost" if verdict.sees else "fault"
         rows = confirmed(tracks)
         people = self._people = list(map(Person._make, rows.tolist()))
-        if self._someone_s is None or not all(person.hidden for person in people):
-            self._someone_s = t_s
-
-        vehicles = NO_VEHICLES if vehicles_ltrb is None else np.ascontiguousarray(vehicles_ltrb, np.float64)
-        self._estimates = self._model.update(t_s, rows, [person.track for person in people], not faults).tolist()
+        self._estimates = self._model.update(t_s, rows, [person.track for person in people], verdict.sees).tolist()
         self._places = [crossing.layout.locate(rows).tolist() for crossing in self._crossings.values()]
         nearest_kerb_m = [min([abs(place[2]) for place in own]) for own in zip(*self._places)]
         for crossing, places, estimates in zip(self._crossings.values(), self._places, self._estimates):
-            if vehicles_ltrb is not None or not faults:  # with no frame, a bus stays where it was
-                events += crossing.watch(t_s, vehicles)
-            events += crossing.update(t_s, people, places, estimates, nearest_kerb_m, lost_reason)
+            events += crossing.update(t_s, people, places, estimates, nearest_kerb_m, ground, lost_reason)
         for counter in self._counters.values():
             events += counter.update(t_s, rows, people, lost_reason)
         return events
 
-    def states(self, settled: bool = True) -> dict[str, State]:
-        """What is true now, by topic. Until the caller says that it has looked for long enough, all read as faults."""
-        trusted = settled and not self.faults
-        states = {f"crossing/{name}": crossing.state(trusted) for name, crossing in self._crossings.items()}
-        return states | {topic: counter.state(trusted) for topic, counter in self._counters.items()}
-
-    @property
-    def crossing_faults(self) -> dict[str, str]:
-        """Each crossing that has a fault of its own, and the cause."""
-        return {name: fault for name, crossing in self._crossings.items() for fault in crossing.fault.faults}
+    def states(self, verdict: Verdict) -> dict[str, State]:
+        """What is true now, by topic. A place that trust does not vouch for reads as a fault."""
+        states = {f"crossing/{name}": rule.state(verdict.vouches_for(name)) for name, rule in self._crossings.items()}
+        return states | {topic: counter.state(verdict.sees) for topic, counter in self._counters.items()}
 
     @property
     def alarms(self) -> list[dict[str, str]]:
         """What a technician should look at. An alarm changes no call."""
-        limits = self._site.signal
-        alarms = [
+        return [
             {"alarm": "endless_call", "crossing": name}
             for name, crossing in self._crossings.items()
-            if crossing.oldest_call_s() >= limits.endless_call_s
+            if crossing.oldest_call_s() >= self._site.signal.endless_call_s
         ]
-        if self._someone_s is not None and self._t_s - self._someone_s >= limits.nobody_seen_s:
-            alarms.append({"alarm": "nobody_seen"})
-        return alarms
 
     def intents(self) -> list[dict[str, Any]]:
         """The model's opinion of everyone near a crossing. For those who wait there, it is certain."""
@@ -105,32 +80,29 @@ class Rules:
 
     def reconfigure(self, site: Site, t_s: float) -> list[Event]:
         """Places that did not change keep their calls, visits, counts and learning. The others end what is open."""
-        t_s = self._t_s = max(float(t_s), self._t_s)
         crossings, counters, learned = self._crossings, self._counters, self.learned()
-        if ground_mapping(site) != ground_mapping(self._site):  # every position now means another
-            self._crossings, self._counters = {}, {}
+        if site.calibration.fingerprint != self._site.calibration.fingerprint:  # every position now means another
+            self._crossings, self._counters, learned = {}, {}, {}
         self._build(site)
         self.restore(learned)
         events = []
         for name, crossing in crossings.items():
             if self._crossings.get(name) is not crossing:
-                events += crossing.finish(t_s, "reconfigured") + crossing.fault.note(t_s, NO_FAULT)
+                events += crossing.finish(t_s, "reconfigured")
         for topic, counter in counters.items():
             if self._counters.get(topic) is not counter:
                 events += counter.finish(t_s, "reconfigured")
         return events
 
     def finish(self, t_s: float) -> list[Event]:
-        """End all that is open. From here on, nobody is watching, so every crossing reads as a fault."""
-        self.faults, t_s = STOPPED, max(t_s, self._t_s)
+        """End all that is open."""
         rules: list[CrossingRule | ZoneRule | LineRule] = [*self._crossings.values(), *self._counters.values()]
         return [event for rule in rules for event in rule.finish(t_s, "shutdown")]
 
     def _build(self, site: Site) -> None:
-        running = self.faults is not STARTING
         self._site, self._model = site, IntentModel(site)
         right_handed = bool(np.linalg.det(site.ground.camera.homography) < 0)  # a picture's own axes are left-handed
-        self._crossings = _keep(self._crossings, {each.name: CrossingRule(each, running) for each in site.crossings})
+        self._crossings = _keep(self._crossings, {each.name: CrossingRule(each) for each in site.crossings})
         counters: dict[str, ZoneRule | LineRule] = {f"zone/{zone.name}": ZoneRule(zone) for zone in site.zones}
         counters |= {f"line/{line.name}": LineRule(line, right_handed) for line in site.lines}
         self._counters = _keep(self._counters, counters)

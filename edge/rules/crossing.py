@@ -5,21 +5,17 @@ import math
 from edge.config import Site
 from edge.config.places import Crossing
 from edge.rules.events import Event, State
-from edge.rules.faults import FaultLog
 from edge.rules.geometry import Layout, Place
-from edge.rules.hiding import SETTLE_S, Hiding
 from edge.rules.intent import IntentModel
-from edge.rules.people import LOST_HOLD_S, Held, Person, Roster
+from edge.rules.people import LOST_HOLD_S, Person, Roster
 from edge.rules.visit import KEEP_MARGIN_M, KEEP_PROBABILITY, SIDE_MARGIN_M, WAIT_DEPTH_M, Setting, Visit
-from trackers.arrays import Array
+from trackers.ground.occupancy import BEHIND_VEHICLE, Occupancy
 
 FAULT_STATE: State = {
     "call": True,
     "reason": "fault",
     **dict.fromkeys(("waiting", "longest_wait_s", "on_crossing", "clear_in_s")),
 }
-
-KERB_HIDDEN, NO_FAULT = frozenset({"kerb_hidden"}), frozenset[str]()
 
 RANGE_M = WAIT_DEPTH_M + KEEP_MARGIN_M  # further from a kerb, someone who is not heading for it is forgotten
 LOST_CROSSING_HOLD_S = 30.0  # the most that someone lost on the crossing is given to get across
@@ -30,24 +26,19 @@ LATE_START_S = 1.5  # it takes this long to be seen to have stepped off
 
 
 class CrossingRule:
-    def __init__(self, crossing: Crossing, mid_run: bool) -> None:
-        """A crossing drawn in mid-run knows nothing of who waits there, so it starts as a fault."""
-        self._settling = Held() if mid_run else None
+    def __init__(self, crossing: Crossing) -> None:
         self.place = crossing
         self.layout = Layout(crossing.polygon, crossing.kerbs)
-        self.fault = FaultLog(crossing=crossing.name)
         self._setting = Setting(crossing.name, self.layout.length_m)
         self._visits: Roster[Visit] = Roster()
-        self._hiding = Hiding()
         self._t_s = 0.0
         self._phase: str | None = None
         self._walk_began_s = self._walk_ended_s = -math.inf
 
     def attach(self, site: Site, model: IntentModel) -> None:
         """Take up all that can change while the crossing itself stays as it is."""
-        self._model, self._hidden_kerb_s = model, site.signal.hidden_kerb_s
+        self._model = model
         self._setting.threshold = site.intent.threshold
-        self._hiding.aim(site.ground.camera, self.layout, len(self.place.kerbs))
 
     def set_phase(self, phase: str | None) -> None:
         if phase == "walk" and self._phase != "walk":
@@ -56,10 +47,6 @@ class CrossingRule:
             self._walk_ended_s = self._t_s
         self._phase = phase
 
-    def watch(self, t_s: float, vehicles_ltrb: Array) -> list[Event]:
-        hidden = self._hiding.hidden_s(t_s, vehicles_ltrb) >= self._hidden_kerb_s
-        return self.fault.note(t_s, KERB_HIDDEN if hidden else NO_FAULT)
-
     def update(
         self,
         t_s: float,
@@ -67,11 +54,10 @@ class CrossingRule:
         places: list[list[float]],
         estimates: list[list[float]],
         nearest_kerb_m: list[float],
+        ground: Occupancy,
         lost_reason: str,
     ) -> list[Event]:
         self._t_s, visits = t_s, self._visits
-        if self._settling and self._settling(True, t_s, SETTLE_S):
-            self._settling = None
         walk = self._phase == "walk" or t_s - self._walk_ended_s <= LATE_START_S
         self._setting.against_signal = None if self._phase is None else not walk
         events: list[Event] = []
@@ -89,7 +75,7 @@ class CrossingRule:
             if visit.arrived:
                 visit.arrived = False
                 self._model.arrived(person.track, self.place.name, int(place.kerb))
-        for track in [track for track, visit in visits.items() if visit.t_s < t_s and self._given_up(visit)]:
+        for track in [track for track, visit in visits.items() if visit.t_s < t_s and self._given_up(visit, ground)]:
             events += visits.pop(track).end(t_s, lost_reason)
         return events
 
@@ -104,7 +90,7 @@ class CrossingRule:
         return max([self._t_s - visit.called_s for visit in self._visits.values() if visit.calling], default=0.0)
 
     def state(self, trusted: bool) -> State:
-        if not trusted or self.fault.faults or self._settling:
+        if not trusted:
             return dict(FAULT_STATE)
         t_s, call, first_s, clear_s = self._t_s, False, self._t_s, 0.0
         waiting, crossing = [], []
@@ -127,7 +113,7 @@ class CrossingRule:
             "clear_in_s": math.ceil(clear_s / CLEAR_STEP_S) * CLEAR_STEP_S if math.isfinite(clear_s) else None,
         }
 
-    def _given_up(self, visit: Visit) -> bool:
+    def _given_up(self, visit: Visit, ground: Occupancy) -> bool:
         """Whether to stop holding the crossing for someone whose track has ended."""
         if self._t_s - visit.t_s <= LOST_HOLD_S:
             return False
@@ -135,7 +121,7 @@ class CrossingRule:
         if visit.on_crossing and unseen_s <= min(visit.clear_s + LOST_HOLD_S, LOST_CROSSING_HOLD_S):
             return False
         held = (visit.calling or visit.on_crossing) and unseen_s <= BEHIND_VEHICLE_HOLD_S
-        if held and self._hiding.hides(visit.seen.x_m, visit.seen.y_m):
+        if held and ground.doubts([visit.seen.x_m, visit.seen.y_m])[0] & BEHIND_VEHICLE:
             visit.t_s = self._t_s - LOST_HOLD_S / 3  # leaves them time to be found when it drives off
             return False
         return True

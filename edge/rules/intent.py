@@ -1,12 +1,12 @@
 """How likely each person is to want each crossing: the geometry's opinion, corrected by what the site has taught."""
 
-import hashlib
 import math
 from typing import Any
 
 import numpy as np
 
 from edge.config import Site
+from edge.config.places import Crossing
 from edge.rules import routes
 from edge.rules.geometry import Layout, depths_m
 from edge.rules.goals import GOAL, REACH_M, gap_m, goal, weigh
@@ -37,14 +37,12 @@ class IntentModel:
         self._learns = site.intent.learn
         self._linger_m = [np.array(zone.polygon, np.float64) for zone in site.zones if zone.linger]
         self._kerbs: dict[str, slice] = {}  # each crossing's goals
-        self._digests: dict[str, str] = {}
+        self._outlines = {crossing.name: outline(crossing) for crossing in site.crossings}
         goals: list[tuple[object, ...]] = []
         for index, crossing in enumerate(site.crossings):
             layout = Layout(crossing.polygon, crossing.kerbs)
             self._kerbs[crossing.name] = slice(len(goals), len(goals) + len(crossing.kerbs))
             goals += [goal(layout, kerb, index) for kerb in range(len(crossing.kerbs))]
-            geometry = ground_mapping(site), crossing.polygon, crossing.kerbs
-            self._digests[crossing.name] = hashlib.sha256(repr(geometry).encode()).hexdigest()[:16]
         self._goals = np.array(goals, GOAL)
         self._frames, self._counts = routes.frames_round(self._goals), routes.no_counts(len(goals))
         self._tracks: list[float] = []
@@ -75,7 +73,7 @@ class IntentModel:
 
     def learned(self) -> dict[str, Any]:
         crossings = {
-            name: {"geometry": self._digests[name], **routes.pack(self._counts[kerbs])}
+            name: {"outline": self._outlines[name], **routes.pack(self._counts[kerbs])}
             for name, kerbs in self._kerbs.items()
         }
         return {"format": FORMAT, "crossings": crossings}
@@ -86,7 +84,7 @@ class IntentModel:
         crossings = state.get("crossings")
         for name, kerbs in self._kerbs.items():
             saved = crossings.get(name) if isinstance(crossings, dict) else None
-            if isinstance(saved, dict) and saved.get("geometry") == self._digests[name]:
+            if isinstance(saved, dict) and saved.get("outline") == self._outlines[name]:
                 counts = routes.unpack(saved, kerbs.stop - kerbs.start)
                 if counts is not None:
                     self._counts[kerbs] = counts
@@ -116,9 +114,9 @@ class IntentModel:
             routes.teach(self._counts[kerb], self._frames[kerb], trail, wanted)
 
 
-def ground_mapping(site: Site) -> str:
-    """All that decides which position a pixel stands for."""
-    return site.calibration.model_dump_json(include={"image_size", "points", "lens"})
+def outline(crossing: Crossing) -> list[Any]:
+    """What a crossing's routes were learned for, as JSON holds it."""
+    return [[list(point) for point in line] for line in (crossing.polygon, *crossing.kerbs)]
 
 
 def _trail(path: Any) -> Array:

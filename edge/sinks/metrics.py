@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from edge import InputError
+from edge.config import Site
 from edge.config.service import MetricsConfig
-from edge.rules.events import Event, State
+from edge.rules.events import State
 from edge.rules.payloads import EVENTS
-
-STALE_S = 3.0
+from edge.rules.result import Result
+from edge.sinks.base import Sink
+from edge.sinks.state import VALID_FOR_S, health_of
 
 # By payload field: the metric, its meaning, and the factor to its unit. A name that ends in _total is a counter.
 HEALTH = {
@@ -37,12 +39,12 @@ PLACES = {
 Sample = tuple[str, str, dict[str, str], float | None]  # name, meaning, labels, value
 
 
-class Metrics:
+class Metrics(Sink):
     def __init__(self) -> None:
         self.config: MetricsConfig | None = None
         self._server: Any = None
         self._events = Counter(dict.fromkeys(EVENTS, 0))
-        self._latest: tuple[float, str, Mapping[str, State], Mapping[str, Any]] | None = None
+        self._latest: tuple[float, Result] | None = None
 
     def serve(self, config: MetricsConfig | None) -> None:
         """Start, move or stop the server. After an `InputError`, it is where it was."""
@@ -67,27 +69,30 @@ class Metrics:
             self.serve(before)
             raise InputError(f"metrics: cannot listen on {config.host} port {config.port}: {error.strerror}") from None
 
-    def note(self, site_name: str, events: list[Event], states: Mapping[str, State], health: Mapping[str, Any]) -> None:
-        for event in events:
+    def reconfigure(self, site: Site) -> None:
+        self.serve(site.metrics)
+
+    def write(self, result: Result) -> None:
+        for event in result.events:
             self._events[event["type"]] += 1
-        self._latest = time.monotonic(), site_name, states, health
+        self._latest = time.monotonic(), result
 
     def collect(self) -> list[Any]:
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
         if self._latest is None:
             return []
-        noted_s, site_name, states, health = self._latest
+        noted_s, result = self._latest
         families: dict[str, Any] = {}
-        for name, meaning, labels, value in self._samples(time.monotonic() - noted_s, states, health):
+        for name, meaning, labels, value in self._samples(time.monotonic() - noted_s, result.states, health_of(result)):
             if value is not None:  # unknown is absent, never zero
                 family = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
                 families.setdefault(name, family(f"kerbwatch_{name}", meaning, labels=["site", *labels]))
-                families[name].add_metric([site_name, *labels.values()], value)
+                families[name].add_metric([result.site.site, *labels.values()], value)
         return list(families.values())
 
     def _samples(self, age_s: float, states: Mapping[str, State], health: Mapping[str, Any]) -> Iterator[Sample]:
-        fresh = age_s < STALE_S  # this thread outlives a hung loop, and must not speak for it
+        fresh = age_s < VALID_FOR_S  # this thread outlives a hung loop, and must not speak for it
         yield "ok", "Whether the unit can be trusted.", {}, health["ok"] and fresh
         yield "loop_age_seconds", "Time since the working loop last reported.", {}, age_s
         yield "detector_info", "What runs the detector.", {"backend": health["backend"]}, 1
@@ -98,7 +103,7 @@ class Metrics:
         for kind, count in self._events.items():
             yield "events_total", "Events raised.", {"type": kind}, count
         for field, (name, meaning, factor) in HEALTH.items():
-            yield name, meaning, {}, health[field] and health[field] * factor
+            yield name, meaning, {}, health.get(field) and health[field] * factor
         for topic, state in states.items() if fresh else ():
             kind, _, place = topic.partition("/")
             for field, value in state.items():

@@ -40,8 +40,12 @@ def rotated(source: Source, degrees: int) -> Source:
 
 
 def straightened(source: Source, calibration: Calibration) -> Source:
+    return _Corrected(source, straightener(calibration)) if calibration.optics else source
+
+
+def straightener(calibration: Calibration) -> Callable[[Frame], Frame]:
     if calibration.optics is None:
-        return source
+        return lambda frame: frame
     tables = lru_cache(1)(calibration.optics.remap_tables)
 
     def straighten(frame: Frame) -> Frame:
@@ -51,4 +55,4 @@ def straightened(source: Source, calibration: Calibration) -> Source:
         found = frame.detections and calibration.straighten_detections(frame.detections)
         return replace(frame, image=image, detections=found)
 
-    return _Corrected(source, straighten)
+    return straighten

@@ -21,7 +21,7 @@ def bench(site: Site, video: str | None, frames: int) -> str:
         raise InputError("nothing to time: give --video, or set camera.source")
     with open_source(name, site.camera.fps, site) as source:
         detector = create_detector(site)
-        pipeline = Pipeline(site, detector)
+        pipeline = Pipeline(site, detector, source)
         pipeline.warm()
         steps_ms, people, start_s = [], 0, time.process_time()
         for _ in trange(min(frames, source.length or frames), unit="frame", disable=None, leave=False):
@@ -37,7 +37,7 @@ def bench(site: Site, video: str | None, frames: int) -> str:
         total_s, count = time.process_time() - start_s, len(steps_ms)
 
     # A live camera is read on another thread, so reading is what the stages leave over.
-    cpu_s = {"read": total_s - sum(pipeline.cpu_s.values()), **pipeline.cpu_s, "total": total_s}
+    cpu_s = {"read": total_s - sum(pipeline.cpu.spent_s.values()), **pipeline.cpu.spent_s, "total": total_s}
     median_ms, slow_ms = np.percentile(steps_ms, [50, 99])
     return "\n".join(
         [

@@ -1,11 +1,12 @@
 """The pipeline at full speed, from a recording to files."""
 
 import json
+import math
 import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -17,10 +18,11 @@ from edge import InputError
 from edge.config import Site
 from edge.detectors import create_detector
 from edge.pipeline import Pipeline
-from edge.rules.events import Event
+from edge.rules.result import Result
+from edge.sinks.base import Sink
 from edge.sinks.files import EventFile, StateFile, TrackFile
 from edge.sinks.recording.reader import Moment, Phases, Reload, Start, Stop, read_recording
-from edge.sources import DEFAULT_LIVE_FPS, frames, open_source, public_name
+from edge.sources import DEFAULT_LIVE_FPS, Source, frames, open_source, public_name
 from edge.sources.frame import Frame
 from edge.sources.mot import read_detections
 from trackers.arrays import Detections
@@ -50,15 +52,15 @@ class Outputs:
 def replay(site: Site, video: str | None, detections: Path | None, limit: int | None, outputs: Outputs) -> str:
     """Returns a line that sums up the run."""
     with _writing() as stack:
-        recording, length, fps = _open_recording(stack, site, video, detections)
-        pipeline = Pipeline(site, None if detections else create_detector(site))
+        source, recording, length, fps = _open_recording(stack, site, video, detections)
+        pipeline = Pipeline(site, None if detections else create_detector(site), source)
         pipeline.warm()
         total = min(filter(None, (length, limit)), default=None)
         progress = stack.enter_context(_progress(islice(recording, limit), total))
         player = _Player(stack, pipeline, fps, outputs)
         for frame in player.timed(progress):
-            player.step(frame)
-        player.write(pipeline.rules.finish(player.t_s))
+            player.write(pipeline.step(frame))
+        player.write(pipeline.finish())
         return player.summary()
 
 
@@ -76,24 +78,25 @@ def replay_recording(site: Site, segments: list[Path], retune: bool, limit: int 
                 case Start():
                     player.switch_to(pipeline := _started(entry))
                 case Moment(t_s, faults, None):
-                    player.write(pipeline.blind(t_s, faults))
+                    player.write(pipeline.wait(t_s, 0.0, faults))
                 case Moment(_, faults, Frame() as frame):
-                    player.step(frame, faults)
+                    player.write(pipeline.step(frame, faults))
                 case Phases(phases):
                     pipeline.set_phases(phases)
-                case Reload(t_s, changed):
-                    player.write(pipeline.reconfigure(changed, t_s))
-                case Stop(t_s):
-                    player.write(pipeline.rules.finish(t_s))
+                case Reload(changed):
+                    player.write(pipeline.reconfigure(changed))
+                case Stop():
+                    player.write(pipeline.finish())
             if player.frames == limit:
-                player.write(pipeline.rules.finish(player.t_s))
+                player.write(pipeline.finish())
                 break
         return player.summary()
 
 
 def _started(start: Start) -> Pipeline:
     pipeline = Pipeline(start.site, None)
-    pipeline.restore(start.learned)
+    with suppress(KeyError, TypeError, ValueError):  # as the daemon passes over damaged state
+        pipeline.restore(start.learned)
     return pipeline
 
 
@@ -112,7 +115,7 @@ def _progress(items: Iterable[T], total: int | None) -> "tqdm[T]":
 
 def _open_recording(
     stack: ExitStack, site: Site, video: str | None, detections: Path | None
-) -> tuple[Iterator[Frame], int | None, float]:
+) -> tuple[Source | None, Iterator[Frame], int | None, float]:
     boxes = read_detections(detections) if detections else None
     if boxes:
         boxes = {number: site.calibration.straighten_detections(found) for number, found in boxes.items()}
@@ -121,7 +124,7 @@ def _open_recording(
         if fps is None:
             raise InputError("camera.fps is missing: a file of detections has no frame rate of its own")
         last = max(boxes, default=0)
-        return (Frame(n, (n - 1) / fps, None, boxes.get(n, nobody)) for n in range(1, last + 1)), last, fps
+        return None, (Frame(n, (n - 1) / fps, None, boxes.get(n, nobody)) for n in range(1, last + 1)), last, fps
     name = video or site.camera.source
     if name is None:
         raise InputError("nothing to replay: give --video or --detections, or set camera.source")
@@ -131,23 +134,31 @@ def _open_recording(
     recording = frames(source)
     if boxes is not None:
         recording = (replace(frame, detections=boxes.get(frame.number, nobody)) for frame in recording)
-    return recording, source.length, source.fps
+    return source, recording, source.length, source.fps
+
+
+def _open_sinks(site: Site, fps: float, outputs: Outputs) -> Iterator[Sink]:
+    if outputs.tracks:
+        yield TrackFile(outputs.tracks)
+    if outputs.events:
+        yield EventFile(outputs.events, site.site)
+    if outputs.states:
+        yield StateFile(outputs.states)
+    if outputs.render:
+        from edge.sinks.render import VideoSink
+
+        yield VideoSink(outputs.render, site, fps)
 
 
 class _Player:
-    """Steps a pipeline, and writes what comes of it."""
+    """Writes what comes of a pipeline, and keeps count."""
 
     def __init__(self, stack: ExitStack, pipeline: Pipeline, fps: float, outputs: Outputs) -> None:
-        self.frames, self.t_s = 0, 0.0
+        self.frames = 0
         self._pipeline, self._stats = pipeline, outputs.stats
-        self._tracks = stack.enter_context(TrackFile(outputs.tracks))
-        self._events = stack.enter_context(EventFile(outputs.events, pipeline.site.site))
-        self._states = stack.enter_context(StateFile(outputs.states))
-        self._picture = None
-        if outputs.render:
-            from edge.sinks.render import VideoSink
-
-            self._picture = stack.enter_context(VideoSink(outputs.render, pipeline.site, fps))
+        self._sinks = list(_open_sinks(pipeline.site, fps, outputs))
+        for sink in self._sinks:
+            stack.callback(sink.close, math.inf)
         self._kinds, self._people_before = Counter[str](), 0
         self._read_s, self._start_s = 0.0, time.process_time()
 
@@ -159,30 +170,23 @@ class _Player:
             mark_s = time.process_time()
 
     def switch_to(self, pipeline: Pipeline) -> None:
-        self._people_before += self._pipeline.tracker.people_seen
-        pipeline.cpu_s, self._pipeline = self._pipeline.cpu_s, pipeline
+        self._people_before += self._pipeline.channel.tracker.people_seen
+        pipeline.cpu, self._pipeline = self._pipeline.cpu, pipeline
 
-    def step(self, frame: Frame, faults: Iterable[str] = ()) -> None:
-        result = self._pipeline.step(frame, faults)
-        self._tracks.write(frame.number, result.tracks)
-        self.write(result.events)
-        self._states.write(frame.t_s, self._pipeline.rules.states())
-        if self._picture:
-            self._picture.write(result, self._pipeline.rules.states())
-        self.frames, self.t_s = self.frames + 1, frame.t_s
-
-    def write(self, events: list[Event]) -> None:
-        self._events.write(events)
-        if events:
-            self._kinds.update(event["type"] for event in events)
+    def write(self, result: Result) -> None:
+        for sink in self._sinks:
+            sink.write(result)
+        self.frames += result.frame is not None
+        if result.events:
+            self._kinds.update(event["type"] for event in result.events)
 
     def summary(self) -> str:
-        cpu_s = {"total": time.process_time() - self._start_s, "read": self._read_s, **self._pipeline.cpu_s}
+        cpu_s = {"total": time.process_time() - self._start_s, "read": self._read_s, **self._pipeline.cpu.spent_s}
         cpu_ms = {stage: round(1e3 * spent_s / max(self.frames, 1), 4) for stage, spent_s in cpu_s.items()}
         if self._stats:
             self._stats.write_text(json.dumps({"frames": self.frames, "cpu_ms_per_frame": cpu_ms}, indent=2) + "\n")
         return (
-            f"frames: {self.frames}, people: {self._people_before + self._pipeline.tracker.people_seen}, "
+            f"frames: {self.frames}, people: {self._people_before + self._pipeline.channel.tracker.people_seen}, "
             f"intents: {self._kinds['intent']}, crossings: {self._kinds['crossing_started']}, "
             f"CPU: {cpu_ms['total']:.2f} ms a frame"
         )

@@ -16,7 +16,7 @@ def check(path):
 @pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_the_examples_are_valid_without_warnings(path):
     result = check(path)
-    assert result.exit_code == 0 and "is valid" in result.output and "warning" not in result.output
+    assert result.exit_code == 0 and "is valid" in result.output and ", with" not in result.output
 
 
 def test_a_wrong_file_exits_2(file):
@@ -28,7 +28,6 @@ def test_a_wrong_file_exits_2(file):
 @pytest.mark.parametrize(
     ("old", "new", "warning"),
     [
-        ("[0, 0], [4, 0]", "[-8, 0], [4, 0]", "of this kerb is out of view"),
         (
             "[[5, -2], [7, -2], [7, -1]]",
             "[[-9, -9], [-7, -9], [-7, -7]]",
@@ -36,46 +35,59 @@ def test_a_wrong_file_exits_2(file):
         ),
         ("[[5, 0], [5, -1.5]]", "[[5, -9], [5, -12]]", ":25: lines[0]: line 'gate' is out of view"),
         ("[[5, 0], [5, -1.5]]", "[[-0.9, -1.9], [0.5, -2.8]]", "of one side of line 'gate' is out of view"),
-        (
-            "mqtt:",
-            "area: [[-5, -4], [9, -4], [9, 5], [-5, 5]]\nmqtt:",
-            ":21: crossings[0].kerbs[1]: this kerb is outside",
-        ),
-        ("mqtt:", "area: [[-5, -4], [9, -4], [9, 7.1], [-5, 7.1]]\nmqtt:", "of the pavement at this kerb is outside"),
     ],
 )
-def test_what_cannot_be_watched_is_a_warning(file, old, new, warning):
+def test_a_zone_or_line_that_cannot_be_watched_is_a_warning(file, old, new, warning):
     result = check(file.write(old, new))
     assert result.exit_code == 0 and warning in result.output and "with 1 warning" in result.output
 
 
-def test_check_loads_nothing_heavy_and_shows_no_password(file):
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("[0, 0], [4, 0]", "[-8, 0], [4, 0]", "of the ground where people wait is out of view"),
+        ("mqtt:", "area: [[-5, -4], [9, -4], [9, 5], [-5, 5]]\nmqtt:", ":21: crossings[0].kerbs[1]: 100% of the"),
+        ("mqtt:", "area: [[-5, -4], [9, -4], [9, 7.1], [-5, 7.1]]\nmqtt:", "where people wait is outside 'area'"),
+    ],
+)
+def test_a_kerb_that_cannot_be_watched_is_a_standing_fault_and_the_file_still_opens(file, old, new, words):
+    result = check(file.write(old, new))
+    assert result.exit_code == 0 and words in result.output and "with 1 standing fault" in result.output
+    assert "'north' has the fault kerb_unwatched, and is called all the time" in result.output
+
+
+def test_pavement_further_back_that_cannot_be_watched_is_a_warning(file):
+    output = check(file.write("mqtt:", "area: [[-5, -4], [9, -4], [9, 8.2], [-5, 8.2]]\nmqtt:")).output
+    assert "of the pavement behind this kerb is outside 'area'" in output and "with 1 warning" in output
+
+
+def test_check_loads_no_model_or_broker_library_and_shows_no_password(file):
     arguments = [sys.executable, "-X", "importtime", "-m", "edge", "check", file.write()]
     result = subprocess.run(arguments, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert "yaml" in imported and not imported & {"numba", "scipy", "onnxruntime", "paho"}
+    assert "yaml" in imported and not imported & {"onnx", "onnxruntime", "paho"}
     assert "hunter2" not in result.stdout + result.stderr
 
 
-def test_a_kerb_behind_an_occluder_is_a_warning(file):
+def test_a_kerb_behind_an_occluder_is_a_fault(file):
     solid = ("[[6, 8.5], [7.5, 8.5], [7.5, 9.2]], height: 1.6", "[[-1, 6], [4, 6], [4, 6.5], [-1, 6.5]], height: {}")
     sign = (
         "[[745, 90], [785, 90], [785, 130], [745, 130]], foot: [762, 232]",
         "[[300, 90], [600, 90], [600, 230], [300, 230]], foot: {}",
     )
     for (old, new), hiding, harmless in [(solid, 3, 1.0), (sign, [450, 400], [450, 120])]:
-        assert "kerbs[1]: occluders hide" in check(file.write(old, new.format(hiding))).output
-        assert "warning" not in check(file.write(old, new.format(harmless))).output
+        assert "people wait is behind an occluder" in check(file.write(old, new.format(hiding))).output
+        assert "fault:" not in check(file.write(old, new.format(harmless))).output
 
 
-def test_people_too_small_at_a_kerb_are_a_warning(file):
+def test_people_too_small_at_a_kerb_are_a_fault(file):
     site = file.load().model_dump(mode="json", include={"site", "calibration", "crossings"}, exclude_none=True)
     site["calibration"]["image_size"] = [320, 180]
     for point in site["calibration"]["points"]:
         point["pixel"] = [value / 4 for value in point["pixel"]]
     file.path.write_text(json.dumps(site))
     output = check(file.path).output
-    assert "kerbs[1]: people at this kerb are" in output and "too small" in output and "with 1 warning" in output
+    assert "kerbs[1]: 100% of" in output and "under 24 pixels tall" in output and "standing fault" in output
 
 
 @pytest.mark.parametrize(

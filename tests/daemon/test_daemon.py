@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from edge.daemon import health
 from edge.daemon import serve as daemon
+from edge.daemon import vitals
+from edge.sinks.base import Sink
 from edge.sources.live import LiveSource
 from tests.mqtt.validation import validated
 from tests.support.broker import PATIENCE_S, wait_until
@@ -43,13 +44,13 @@ class SeesSomeoneWaiting:
         return Detections(np.array([[x - 11, top, x + 11, bottom]]), np.array([0.9]))
 
 
-class Rig:
+class Rig(Sink):
     def __init__(self, broker):
         self.heard, self.camera, self.detector = broker.subscribe(), Camera(), SeesSomeoneWaiting()
         self.stop, self.broken = threading.Event(), False
 
-    def observe(self, pipeline, result):
-        if self.broken:
+    def write(self, result):
+        if self.broken and result.frame:
             raise RuntimeError("a bug")
 
     def reads(self, reason):
@@ -66,7 +67,7 @@ def rig(broker, tmp_path):
     mqtt = {"host": "127.0.0.1", "port": broker.port, "tracks": True}
     rig, site = Rig(broker), make_site(tmp_path, mqtt=mqtt)
     with LiveSource(lambda: rig.camera, 20, "camera") as source, ThreadPoolExecutor() as pool:
-        rig.running = pool.submit(daemon.run, site, source, rig.detector, rig.stop, rig.observe)
+        rig.running = pool.submit(daemon.run, site, source, rig.detector, rig.stop, [rig])
         yield rig
         rig.stop.set()
 
@@ -116,30 +117,14 @@ def test_a_crash_leaves_the_crossing_called(rig, broker):
     assert late.on("status")[0].text == "offline"
 
 
-def test_a_camera_that_only_stutters_stays_a_fault():
-    watch = health.FrameWatch(0, 10)
-    assert not watch.arrived(0, 0)
-    assert not watch.missed(1.9)
-    for now_s in (3, 6, 9):
-        assert watch.missed(now_s - 0.1) == watch.arrived(now_s, now_s) == {"no_frames"}
-    assert watch.arrived(10, 10)
-    assert not watch.arrived(11, 11)
-
-
 def test_vitals(tmp_path, monkeypatch):
-    monkeypatch.setattr(health, "THERMOMETER", tmp_path / "temp")
-    vitals = health.Vitals(0)
+    monkeypatch.setattr(vitals, "THERMOMETER", tmp_path / "temp")
+    counted = vitals.Vitals(0)
     for _ in range(40):
-        vitals.count_frame(0.004, False)
-    assert vitals.figures(1, 0)["fps"] is None
+        counted.count_frame(0.004, False)
+    assert counted.figures(1, 0)["fps"] is None
     figures = {"fps": 8, "latency_ms": 4, "overloaded": True, "temperature_c": None, "frames_dropped": 3}
-    assert vitals.figures(5, 3) == figures
-    health.THERMOMETER.write_text("61234\n")
+    assert counted.figures(5, 3) == figures
+    vitals.THERMOMETER.write_text("61234\n")
     figures = {"fps": 0, "latency_ms": None, "overloaded": False, "temperature_c": 61.2, "frames_dropped": 3}
-    assert vitals.figures(10, 3) == figures
-
-
-def test_a_fault_on_one_crossing_is_not_ok_but_an_alarm_is():
-    assert not health.verdict(frozenset({"no_frames"}), {}, [])["ok"]
-    assert not health.verdict(frozenset(), {"north": "kerb_hidden"}, [])["ok"]
-    assert health.verdict(frozenset(), {}, [{"alarm": "endless_call", "crossing": "north"}])["ok"]
+    assert counted.figures(10, 3) == figures

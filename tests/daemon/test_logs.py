@@ -55,7 +55,7 @@ def test_unknown_logins_go_and_plain_words_stay(site, tmp_path):
 
 
 def test_repeats_are_summed_up_and_the_store_is_bounded(capsys):
-    sink = logs.Sink()
+    sink = logs.Handler()
 
     def say(text):
         sink.handle(logging.makeLogRecord({"msg": text, "levelno": logging.WARNING}))

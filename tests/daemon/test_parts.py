@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 import urllib.request
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,16 @@ from edge import InputError
 from edge.config import load_site
 from edge.config.service import MetricsConfig
 from edge.daemon import memory, storage, supervisor
-from edge.daemon.health import Vitals, verdict
 from edge.daemon.memory import Memory
-from edge.demo.source import StreetSource
-from edge.pipeline import DetectorFailed, Pipeline
+from edge.daemon.vitals import Vitals
+from edge.detectors import DetectorFailed
+from edge.pipeline import Pipeline
 from edge.sinks import metrics
-from edge.sources.frame import Frame
+from edge.trust.faults import Fault
+from edge.trust.verdict import Verdict
 from tests.support.broker import free_port, wait_until
-from tests.support.roadside import NORTH, make_site
-from trackers.arrays import TRACK, Detections
+from tests.support.roadside import make_site
+from trackers.arrays import Detections
 
 STREET = Path(__file__).parents[2] / "edge" / "demo" / "street.yaml"
 FIXTURES = Path(__file__).parents[1] / "recording" / "version-1"
@@ -51,47 +53,53 @@ def test_each_site_has_a_plain_file_name_of_its_own():
 
 def test_learned_state_of_version_1_still_opens():
     pipeline = Pipeline(load_site(FIXTURES / "site.yaml"), None)
-    Memory(FIXTURES / "demo-street.json").restore(pipeline)
+    Memory(FIXTURES / "demo-street.json").start(pipeline)
     learned = pipeline.learned()
-    assert learned["sight"]["view"]["marks"] and learned["rules"]["crossings"]["main"]["cells"]
+    assert learned["channel"]["picture"]["view"]["marks"] and learned["rules"]["crossings"]["main"]["cells"]
 
 
 @pytest.mark.parametrize(
     "text",
-    [b"", b"\0" * 99, b"[]", b"[" * 9999, b'{"format":"kerbwatch-learned","version":2}']
+    [
+        b"",
+        b"\0" * 99,
+        b"[]",
+        b"[" * 9999,
+        b'{"format":"kerbwatch-learned","version":3}',
+        b'{"format":"kerbwatch-learned","version":2,"learned":{}}',
+    ]
     + [b'{"format":"kerbwatch-learned","version":1,"learned":%s}' % x for x in (b"3", b'{"rules":1,"sight":[]}')],
 )
 def test_damaged_state_is_passed_over(tmp_path, text):
     (tmp_path / "state.json").write_bytes(text)
     pipeline = Pipeline(make_site(tmp_path), None)
     blank = pipeline.learned()
-    Memory(tmp_path / "state.json").restore(pipeline)
+    Memory(tmp_path / "state.json").start(pipeline)
     assert pipeline.learned() == blank
 
 
 def test_a_day_has_a_save_an_hour_and_none_if_nothing_was_learned(tmp_path, monkeypatch):
     pipeline, store, writes = Pipeline(make_site(tmp_path), None), Memory(tmp_path / "state.json"), []
     monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
-    pipeline.rules.faults = frozenset()
+    store.start(pipeline)
     for now_s in range(0, 86400, 5):
         pipeline.learned = lambda at_s=now_s: min(at_s, 43200)
-        store.tend(now_s, pipeline)
+        store.save_if_due(now_s, frozenset())
         if store._saving:
             store._saving.result(60)
     assert writes == [*range(10, 43200, 3600), 43200]
 
 
-def test_redrawing_a_crossing_does_not_end_a_frozen_picture(tmp_path):
-    site, street = load_site(STREET), StreetSource()
-    pipeline, nobody = Pipeline(site, None), Detections.nobody()
-    for number in range(160):
-        if number < 40:
-            image = street.read(0).image
-        if number == 80:
-            crossings = make_site(tmp_path, crossings=[NORTH]).crossings
-            pipeline.reconfigure(site.model_copy(update={"crossings": crossings}), number / 10)
-        pipeline.step(Frame(number + 1, number / 10, image, nobody))
-        assert number < 70 or "frozen" in pipeline.rules.faults
+def test_a_change_of_faults_is_saved_at_once_but_a_flickering_one_only_every_minute(tmp_path, monkeypatch):
+    pipeline, store, writes = Pipeline(make_site(tmp_path), None), Memory(tmp_path / "state.json"), []
+    monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
+    store.start(pipeline)
+    for now_s in range(150):
+        pipeline.learned = lambda at_s=now_s: at_s
+        store.save_if_due(now_s, frozenset([Fault.COVERED] * (now_s % 6 >= 3)))
+        if store._saving:
+            store._saving.result(60)
+    assert writes == [3, 66, 129]
 
 
 class Flaky:
@@ -124,19 +132,6 @@ def test_one_error_or_one_slow_look_does_not_cost_the_detector_and_a_late_answer
     detector.close()
 
 
-def test_a_new_foreground_detector_waits_until_nobody_stands():
-    old, new, person = Flaky(int), Flaky(int), np.ones(1, TRACK)
-    new.backend, person["velocity_mps"] = "foreground", 0
-    detector = supervisor.Supervised(None, old, lambda: None)
-    detector.switch_to(None, new)
-    detector.detect(None, 0, person)
-    assert detector.backend == "flaky"
-    person["velocity_mps"] = 1
-    detector.detect(None, 1, person)
-    assert detector.backend == "foreground" and not old.behaviours and not new.behaviours
-    detector.close()
-
-
 def test_detectors_that_all_hang_end_the_process_before_they_fill_the_memory(monkeypatch):
     gate, made = threading.Event(), []
     for name in ("TURN_S", "DEADLINE_S", "ABANDON_S", "REMAKE_EVERY_S"):
@@ -161,7 +156,7 @@ def test_overload_is_many_dropped_or_crowded_frames(dropped, crowded, overloaded
     assert vitals.figures(10, dropped)["overloaded"] is False
 
 
-def test_metrics_keep_text_as_text_and_do_not_speak_for_a_hung_loop(monkeypatch):
+def test_metrics_keep_text_as_text_and_do_not_speak_for_a_hung_loop(monkeypatch, tmp_path):
     served, config, name = metrics.Metrics(), MetricsConfig(port=free_port()), 'a "b" \\ ü'
     served.serve(config)
 
@@ -172,15 +167,16 @@ def test_metrics_keep_text_as_text_and_do_not_speak_for_a_hung_loop(monkeypatch)
         return {sample.name.removeprefix("kerbwatch_"): sample for sample in samples}
 
     assert "ok" not in scrape() and served._server.server_address[0] == "127.0.0.1"
-    health = {**dict.fromkeys(metrics.HEALTH), **verdict(frozenset(), {}, []), "backend": "hailo", "latency_ms": 20}
-    served.note(name, [{"type": "intent"}] * 2, {f"crossing/{name}": {"call": True, "waiting": 3}}, health)
-    monkeypatch.setattr(metrics, "STALE_S", 600)
+    said = {"events": [{"type": "intent"}] * 2, "states": {f"crossing/{name}": {"call": True, "waiting": 3}}}
+    said |= {"verdict": Verdict(frozenset(), {}), "vitals": {"backend": "hailo", "latency_ms": 20}}
+    served.write(replace(Pipeline(make_site(tmp_path, site=name), None).last_word(), **said))
+    monkeypatch.setattr(metrics, "VALID_FOR_S", 600)
     now = scrape()
     assert now["crossing_waiting"].labels == {"site": name, "crossing": name}
     assert [now[key].value for key in ("ok", "crossing_waiting", "events_total", "latency_seconds")] == [1, 3, 2, 0.02]
 
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="already in use"):
         served.serve(MetricsConfig(port=taken.getsockname()[1]))
-    monkeypatch.setattr(metrics, "STALE_S", 0)
+    monkeypatch.setattr(metrics, "VALID_FOR_S", 0)
     assert scrape().keys().isdisjoint({"ok", "crossing_waiting"})
     served.serve(None)

@@ -15,11 +15,11 @@ import onnxruntime
 import pytest
 import yaml
 from click.testing import CliRunner
+from edge.daemon.health import verdict
 
 from edge.commands import main
 from edge.config import load_site
 from edge.daemon import installed
-from edge.daemon.health import verdict
 from edge.demo import SITE_FILE
 from edge.detectors import models
 from edge.tools.doctor import broker as broker_check

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.support.scenes import CAMERA, SHELTER, detect, step
 from trackers.arrays import Detections
 from trackers.ground.occluders import Outline
-from trackers.ground.occupancy import FREE, HIDDEN, MAX_CELLS, OCCUPIED, blank_map
+from trackers.ground.occupancy import FREE, HIDDEN, MAX_CELLS, OCCUPIED, Occupancy
 from trackers.ground.scene import Scene
 from trackers.ground.shadows import hidden_share
 from trackers.ground.view import build_view
@@ -44,7 +44,7 @@ def test_what_was_not_looked_at_is_not_free():
 
 
 def test_a_vast_area_gets_larger_cells():
-    assert blank_map(Scene(CAMERA, AREA * 1000)).cells.size < 1.01 * MAX_CELLS
+    assert Occupancy.of_empty(Scene(CAMERA, AREA * 1000)).grid().cells.size < 1.01 * MAX_CELLS
 
 
 @given(st.floats(-4, 4), st.floats(-4, 12))

@@ -5,7 +5,7 @@ from paho.mqtt.client import MQTTMessageInfo
 
 from edge.rules.events import new_event
 from edge.sinks.mqtt.outbox import INTENT_LIFE_S, Outbox
-from edge.sinks.mqtt.retained import Retained
+from edge.sinks.state import Retained
 from tests.mqtt.unit import IDLE, numbered
 
 
@@ -63,5 +63,5 @@ def test_whatever_the_outages_each_event_arrives_in_order_or_is_counted(seed):
 )
 def test_only_what_a_controller_must_act_on_goes_ahead_of_the_heartbeat(change, news):
     retained, state = Retained(), {**IDLE, "clear_in_s": 4.0}
-    retained.message(state)
+    retained.message(state, 0)
     assert retained.is_news(state | change) is news

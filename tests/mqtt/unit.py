@@ -1,6 +1,5 @@
 """A publisher, and a working loop that a test turns by hand."""
 
-from edge.daemon.health import verdict
 from edge.rules.events import new_event
 from edge.sinks.mqtt import Publisher
 from tests.support.broker import PATIENCE_S, wait_until
@@ -10,7 +9,7 @@ SOUTH = {**NORTH, "name": "süd 2"}
 ZONE = {"name": "stop", "polygon": [[5, -3], [8, -3], [8, -1]]}
 LINE = {"name": "gate", "points": [[-1, 0], [-1, -3]]}
 IDLE = {"call": False, "reason": "none", "waiting": 0, "longest_wait_s": 0, "on_crossing": 0, "clear_in_s": 0}
-HEALTH = {**verdict(frozenset(), {}, []), "backend": "foreground"}
+HEALTH = {"ok": True, "faults": [], "crossing_faults": {}, "alarms": [], "backend": "foreground"}
 
 
 class Unit:

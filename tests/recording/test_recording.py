@@ -38,7 +38,7 @@ class Run:
 
     def __init__(self, site, folder, max_mb=10):
         self.pipeline, self.events, self.number = Pipeline(site, None), [], 0
-        self.recorder = Recorder(self.pipeline, folder, "road", max_mb)
+        self.recorder = Recorder(self.pipeline.last_word(), self.pipeline.learned, folder, "road", max_mb)
 
     def play(self, seconds, clutter=0):
         chance = np.random.default_rng(self.number)
@@ -49,18 +49,21 @@ class Run:
             boxes = np.array([[x - 0.2 * (bottom - top), top, x + 0.2 * (bottom - top), bottom]])
             found = Detections(boxes + chance.normal(0, 0.3, 4), np.array([0.9]))
             if clutter:
-                found = Detections(found.boxes_ltrb, found.scores, chance.uniform(0, 300, (clutter, 4)))
-            result = self.pipeline.step(Frame(self.number, t_s, None, found))
-            self.events += result.events
-            self.recorder.frame(result)
-            self.recorder.tend(t_s)
+                found = Detections(
+                    found.boxes_ltrb, found.scores, np.r_[found.looked_ltrb, chance.uniform(0, 300, (clutter, 4))]
+                )
+            self.note(self.pipeline.step(Frame(self.number, t_s, None, found)))
+            self.recorder.write_if_due(t_s)
             if self.recorder._writing:
                 self.recorder._writing.exception(60)
         return self
 
+    def note(self, result):
+        self.events += result.events
+        self.recorder.note(result)
+
     def stop(self):
-        self.events += self.pipeline.rules.finish(self.number / 10)
-        self.recorder.stop(self.number / 10)
+        self.note(self.pipeline.finish())
         self.recorder.close().result(60)
         return self.events
 
@@ -84,11 +87,9 @@ def test_phases_reloads_and_restarts_replay_alike_and_retune_takes_the_site_file
     site, folder = make_site(tmp_path, camera=camera, mqtt={"username": "a", "password": "hunter2"}), tmp_path / "out"
     first = Run(site, folder).play(12)
     first.pipeline.set_phases({"north": "traffic"})
-    first.recorder.phases()
     first.play(9)
     gated = make_site(tmp_path, lines=[{"name": "gate", "points": [[0, 3], [4, 3]]}])
-    first.events += first.pipeline.reconfigure(gated, 21.0)
-    first.recorder.reload(21.0)
+    first.note(first.pipeline.reconfigure(gated))
     events = first.play(9).stop() + Run(site, folder).play(5).stop()
     assert any(event.get("against_signal") for event in events)
     assert replay(write_site(tmp_path), folder, tmp_path) == events

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from edge.rules import Rules
 from edge.sinks.envelope import Stamper, to_json
-from tests.rules.walks import person, play, track
+from tests.rules.walks import SEES, ground, person, play, track
 from tests.support.roadside import NORTH, make_site
 from trackers.arrays import TRACK
 
@@ -205,19 +205,6 @@ def test_someone_lost_on_the_crossing_is_given_time_to_get_across(site):
     assert outcome.states[14] == EMPTY
 
 
-def test_fault_before_the_first_frame_while_blind_and_after_the_end(site):
-    rules = Rules(site)
-    assert rules.states() == {"crossing/north": FAULT}
-    assert rules.update(0, NOBODY, frozenset()) == []
-    assert rules.states() == {"crossing/north": EMPTY}
-    assert rules.update(1, NOBODY, frozenset({"b", "a"})) == [{"type": "fault", "t": 1, "faults": ["a", "b"]}]
-    assert rules.update(3, track((2, 3)), frozenset({"a"})) == []
-    assert rules.states() == {"crossing/north": FAULT}
-    assert rules.update(2.9, NOBODY, frozenset()) == [{"type": "recovered", "t": 3, "duration_s": 2}]
-    rules.finish(4)
-    assert rules.states() == {"crossing/north": FAULT}
-
-
 def test_someone_who_came_during_a_fault_is_served_as_it_clears(site):
     outcome = play(site, 8, person((2, 2, -1), (9, 2, -1)), faults=(1, 5))
     assert outcome.between(1, 8, "call") == {True}
@@ -226,7 +213,7 @@ def test_someone_who_came_during_a_fault_is_served_as_it_clears(site):
 def test_nothing_is_kept_of_those_who_have_gone(site):
     rules = Rules(site)
     for number in range(1, 2001):
-        rules.update(number / 10, track((2, number % 9 - 1), id=number // 20 + 1), frozenset())
+        rules.update(number / 10, track((2, number % 9 - 1), id=number // 20 + 1), ground(site), SEES)
     assert len(rules._crossings["north"]._visits) <= 16  # the last half minute's
     assert len(rules._model._paths) == 1
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge.rules import Rules, goals, routes
-from tests.rules.walks import person, play, track
+from tests.rules.walks import SEES, ground, person, play, track
 from tests.support.roadside import NORTH, make_site
 
 CROSSER = [(0, 2, -8), (6, 2, -0.5), (9, 2, -0.5)]
@@ -12,7 +12,7 @@ CROSSER = [(0, 2, -8), (6, 2, -0.5), (9, 2, -0.5)]
 
 def probability(site, xy, velocity, **doubt):
     rules = Rules(site)
-    rules.update(0, track(xy, velocity, **doubt), frozenset())
+    rules.update(0, track(xy, velocity, **doubt), ground(site), SEES)
     return rules.intents()[0]["probability"]
 
 
@@ -20,7 +20,7 @@ def lessons(site, route, people, rules=None, **options):
     """When each of so many people on one route placed a call, and the rules that saw them."""
     rules, calls_s = rules or Rules(site), []
     for number in range(1, people + 1):
-        start_s = rules._t_s + 1
+        start_s = rules._model._t_s + 1
         events = play(site, 14, person(*route, id=number), fps=5, rules=rules, start_s=start_s, **options).events
         calls_s.append(next((event["t"] - start_s for event in events if event["type"] == "intent"), None))
     return calls_s, rules
@@ -89,15 +89,12 @@ def test_what_was_learned_outlasts_a_restart(site, learned):
 
 def test_it_is_dropped_when_the_geometry_changes(site, learned, tmp_path):
     shorter = make_site(tmp_path, crossings=[NORTH | {"kerbs": [[[0, 0], [3, 0]], [[0, 7], [4, 7]]]}])
-    points = [{"pixel": each.pixel, "ground": (each.ground[0] + 1, each.ground[1])} for each in site.calibration.points]
-    surveyed = make_site(tmp_path, calibration={"image_size": [640, 360], "points": json.loads(json.dumps(points))})
-    for changed in (shorter, surveyed):
-        rules = Rules(changed)
-        rules.restore(json.loads(learned))
-        assert rules.learned() == Rules(changed).learned()
+    rules = Rules(shorter)
+    rules.restore(json.loads(learned))
+    assert rules.learned() == Rules(shorter).learned()
 
 
-@pytest.mark.parametrize("key", ["format", "crossings", "geometry", "cells", "wanted", "all"])
+@pytest.mark.parametrize("key", ["format", "crossings", "outline", "cells", "wanted", "all"])
 @pytest.mark.parametrize("damage", [None, "x", 7, [], [[1]], {}, -1, 10**30, float("nan")])
 def test_damaged_state_is_ignored(site, learned, key, damage):
     state = json.loads(learned)

@@ -9,6 +9,7 @@ from benchmarks import street
 from edge.config import load_site
 from edge.rules import Rules
 from edge.sources.mot import read_detections
+from tests.rules.walks import SEES
 from trackers.arrays import Detections
 from trackers.multi.tracker import Tracker
 
@@ -19,7 +20,7 @@ def events_of(case, every=1, frames=None):
     for number in range(1, (frames or max(boxes)) + 1, every):
         t_s = (number - 1) / site.camera.fps
         tracker.predict(t_s)
-        events += rules.update(t_s, tracker.update(boxes.get(number, nobody)), frozenset())
+        events += rules.update(t_s, tracker.update(boxes.get(number, nobody)), tracker.occupancy(), SEES)
     return events
 
 

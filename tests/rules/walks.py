@@ -1,11 +1,27 @@
 """People who walk through the rules."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from edge.rules import Rules
-from trackers.arrays import TRACK
+from edge.trust.faults import Fault
+from edge.trust.verdict import Verdict
+from trackers.arrays import TRACK, Detections
+from trackers.multi.tracker import Tracker
+
+SEES = Verdict(frozenset(), defaultdict(frozenset))
+BLIND = Verdict(frozenset({Fault.DARK}), defaultdict(frozenset))
+_trackers = {}
+
+
+def ground(site, vehicles=(), unexplained=()):
+    """The occupancy map after a look everywhere."""
+    _, tracker = _trackers.get(id(site)) or _trackers.setdefault(id(site), (site, Tracker(site.ground)))
+    boxes = {"vehicles_ltrb": np.reshape(vehicles, (-1, 4)), "unexplained_ltrb": np.reshape(unexplained, (-1, 4))}
+    tracker.update(Detections(np.empty((0, 4)), np.empty(0), **boxes))
+    return tracker.occupancy()
 
 
 def track(xy_m, velocity_mps=(0, 0), id=1, hidden=False, sigma_m=0.15, sigma_mps=0.15):
@@ -61,7 +77,7 @@ def play(site, seconds, *people, fps=10, faults=(0, 0), topic=None, vehicles=Non
         for at in people:
             tracks = np.concatenate([tracks, at(t_s)], dtype=TRACK)
         events += (before and before(rules, t_s)) or []
-        dark = frozenset(["dark"] if faults[0] <= t_s < faults[1] else [])
-        events += rules.update(start_s + t_s, tracks, dark, vehicles and np.reshape(vehicles(t_s), (-1, 4)))
-        states[t_s] = rules.states()[topic] if topic else next(iter(rules.states().values()))
+        verdict, seen = BLIND if faults[0] <= t_s < faults[1] else SEES, ground(site, vehicles(t_s) if vehicles else ())
+        events += rules.update(start_s + t_s, tracks, seen if verdict.sees else seen.unseen(), verdict)
+        states[t_s] = rules.states(verdict)[topic] if topic else next(iter(rules.states(verdict).values()))
     return Outcome(events + (rules.finish(seconds) if own else []), states, rules)

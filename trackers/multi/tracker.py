@@ -6,7 +6,7 @@ import numpy as np
 
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.camera import Camera
-from trackers.ground.occupancy import GroundMap, blank_map, fill_occupancy
+from trackers.ground.occupancy import GroundMap, Occupancy
 from trackers.ground.scene import Scene
 from trackers.ground.view import build_view
 from trackers.multi import appearance, association, births, geodesic, lifecycle
@@ -14,6 +14,7 @@ from trackers.multi.assignment import assign
 from trackers.multi.state import CONTEXT, RETIRED, STATE, Tuning
 
 MAX_TRACKS = 1024
+THING_SCORE = 0.25  # a weaker detection does not keep its ground from being free
 START_JITTER, START_SAMPLES = 0.03, 10
 
 
@@ -24,23 +25,26 @@ class Tracker:
         self.people_seen = 0  # also the last id given
         self._context = np.zeros(1, CONTEXT)
         self._context["tuning"] = astuple(tuning or Tuning())
+        self._longest_unseen_s = (tuning or Tuning()).sheltered_s
         self._states = np.zeros(MAX_TRACKS, STATE)
         self._live = np.empty(0, np.int64)  # the slots of `_states` in use
         self._jitter = np.array([START_JITTER, START_SAMPLES])
         self._t_s = 0.0
-        self._looked_ltrb = np.empty((0, 4))
+        self._detections = Detections.not_looked()
         self.set_scene(scene)
 
     def predict(self, t_s: float) -> Array:
         """Where everyone is expected at a frame's capture time, as TRACK records."""
         lifecycle.predict(self._context, self._states, self._live, max(t_s - self._t_s, 0.0))
         self._t_s = t_s
+        # After an outage nobody is left, and their geodesics need not be worked out to show it.
+        self._live = self._live[self._states["unseen_s"][self._live] <= self._longest_unseen_s]
         return self._tracks()
 
     def update(self, detections: Detections) -> Array:
         """Take in that frame's detections."""
         context, states, live = self._context, self._states, self._live
-        self._looked_ltrb = _plain(detections.looked_ltrb)
+        self._detections = detections
         scores = _plain(detections.scores)
         riding = _for_each(detections.riding, scores)
         rows = association.measure(context, _plain(detections.boxes_ltrb), scores, riding, self._jitter[0])
@@ -49,7 +53,7 @@ class Tracker:
             colours = np.asarray(detections.colours, np.float32)[rows[:, association.INDEX].astype(int)]
         if len(detections.followed):
             lifecycle.nudge(context, states, live, _plain(detections.followed), self._jitter[0])
-        lifecycle.look(context, states, live, self._looked_ltrb, _plain(detections.vehicles_ltrb))
+        lifecycle.look(context, states, live, _plain(detections.looked_ltrb), _plain(detections.vehicles_ltrb))
 
         gains = association.gains(context, states, live, rows, colours)
         owners = lifecycle.settle(context, states, live, rows, colours, gains, assign(gains), self._jitter)
@@ -74,12 +78,13 @@ class Tracker:
             self._live = self._live[:0]
         self._scene, self._context["scene"] = scene, view
 
-    def occupancy(self) -> GroundMap:
-        """Each cell's state in the last frame: HIDDEN, FREE or OCCUPIED. What was not looked at is hidden."""
-        grid, tracks = blank_map(self._scene), self._tracks()
-        people_m = _plain(tracks["xy_m"][tracks["id"] > 0])
-        fill_occupancy(self._context["scene"][0], self._looked_ltrb, people_m, grid.origin_m, grid.cell_m, grid.cells)
-        return grid
+    def occupancy(self) -> Occupancy:
+        """What the last frame showed of the ground."""
+        found, tracks = self._detections, self._tracks()
+        things_ltrb = _plain(np.concatenate([found.boxes_ltrb[found.scores >= THING_SCORE], found.unexplained_ltrb]))
+        people_m = tracks["xy_m"][tracks["id"] > 0]
+        views = self._context["scene"]
+        return Occupancy(self._scene, views, _plain(found.looked_ltrb), things_ltrb, people_m, found.smallest_px)
 
     def geodesics(self) -> dict[int, GroundMap]:
         """Each hidden person's map, by id: the cost of the cheapest unseen path to each cell, infinite for none."""

@@ -78,6 +78,11 @@ class Background:
         """Before absorbing a vehicle. It then pulls away whole: against its own picture it would come in pieces."""
         self._covered.appendleft(Covered(np.s_[top:bottom, left:right], self._mean[:, top:bottom, left:right].copy()))
 
+    def parked_ltrb(self) -> Array:
+        """The vehicles that have been learned, which hide people no less for that."""
+        windows = (covered.window for covered in self._covered)
+        return np.reshape([(across.start, down.start, across.stop, down.stop) for down, across in windows], (-1, 4))
+
     def absorb(self, rects: Array, held: Array, still_s: float) -> None:
         """Learn at once the pixels in `rects` that have been still for so long, except those in `held`."""
         if len(rects):

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from edge.detectors.foreground.vehicles import find_vehicles
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.pom import UNSURE, OccupancyMap
 from trackers.ground.scene import Scene
+from trackers.ground.silhouettes import SMALLEST_PX
 
 WORKING_PIXELS = 384 * 288
 LEAST_BLOB_PX = 12  # of its bounding box
@@ -38,6 +40,7 @@ class ForegroundDetector:
         shrink = min(1.0, math.sqrt(WORKING_PIXELS / (width * height)))
         self._size = round(width * shrink), round(height * shrink)
         self._scale = np.tile(np.divide(self._size, (width, height)), 2)  # calibration pixels to working pixels
+        self._smallest_px = SMALLEST_PX / shrink
         self._map = OccupancyMap(scene, self._size)
         if not self._map.silhouettes.in_area.any():
             raise InputError(
@@ -61,6 +64,12 @@ class ForegroundDetector:
             spare.detect(image, t_s, np.empty(0, TRACK))
             image = np.full_like(image, 128)
 
+    def inherit(self, other: "ForegroundDetector") -> None:
+        """Carry on from a detector that this one replaces, so that whoever stands still is not taken for the street."""
+        if other._size == self._size:
+            self._background, self._held = other._background, other._held
+            self._origins_m, self._last_s, self._understood_s = other._origins_m, other._last_s, other._understood_s
+
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         small = self._shrink(image)
         dt_s, self._last_s = min(max(t_s - self._last_s, 0.0), LONGEST_STEP_S), t_s
@@ -68,7 +77,7 @@ class ForegroundDetector:
             self._understood_s = t_s
         elif self._background is None:
             self._background, self._understood_s = Background(small), t_s
-            return Detections.not_looked()
+            return replace(Detections.not_looked(), new_background=True)
         elif self._background.subtract(small, dt_s):
             self._understood_s = t_s
             detections = self._explain(self._background, expected)
@@ -77,6 +86,7 @@ class ForegroundDetector:
         elif t_s - self._understood_s >= RELEARN_S:
             self._background.restart(self._held)
             self._understood_s = t_s
+            return replace(Detections.not_looked(blind=True), new_background=True)
         return Detections.not_looked(blind=True)
 
     def _explain(self, background: Background, expected: Array) -> Detections:
@@ -105,7 +115,13 @@ class ForegroundDetector:
         self._held = np.vstack([bodies[sure], self._with_margin(tracked[tracks["unseen_s"] >= UNSEEN_S])])
         self._absorb(background, blobs, vehicles, bodies[ghost], bodies[sure])
         keep = people.in_area & ~ghost
-        return Detections(people.boxes_ltrb[keep] / self._scale, scores[keep], vehicles_ltrb=vehicles / self._scale)
+        return Detections(
+            people.boxes_ltrb[keep] / self._scale,
+            scores[keep],
+            vehicles_ltrb=np.vstack([vehicles, background.parked_ltrb()]) / self._scale,
+            unexplained_ltrb=blobs[~near_vehicle] / self._scale,
+            smallest_px=self._smallest_px,
+        )
 
     def _absorb(self, background: Background, blobs: Array, vehicles: Array, ghosts: Array, seen: Array) -> None:
         """Learn ghosts, stopped vehicles and things set down, each in one go: half learned, they would look human."""

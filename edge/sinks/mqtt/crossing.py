@@ -1,16 +1,19 @@
 """A crossing's topic. A connection has one will, so each crossing has a connection of its own."""
 
+import time
+
 from edge.config.mqtt import MqttConfig
 from edge.rules.payloads import CrossingState
+from edge.sinks.envelope import to_json
 from edge.sinks.mqtt.link import Link, Receipt, delivered
-from edge.sinks.mqtt.retained import Payload, Retained, stamped
+from edge.sinks.state import Payload, Retained, stamped
 
 HUNG_AFTER_S = 5.0
 FAULT: Payload = {**dict.fromkeys(CrossingState.__annotations__), "call": True, "reason": "fault"}
 
 
 def will() -> str:
-    return stamped(FAULT, seq=0)
+    return to_json(stamped(FAULT, 0, time.time()))
 
 
 class CrossingTopic:
@@ -27,10 +30,13 @@ class CrossingTopic:
 
     def publish(self, state: Payload, beat: bool, now_s: float) -> None:
         if self.link.poll(now_s):
-            self._first = self.link.publish(self.topic, self._retained.message(state), qos=1, retain=True)
+            self._first = self.link.publish(self.topic, self._message(state), qos=1, retain=True)
         elif self.link.connected and (beat or self._retained.is_news(state)):
-            self.link.publish(self.topic, self._retained.message(state), qos=0, retain=True)
+            self.link.publish(self.topic, self._message(state), qos=0, retain=True)
 
     def close(self) -> None:
         """Nobody watches from here on, so the last word is a call."""
-        self.link.close(self._retained.message(FAULT))
+        self.link.close(self._message(FAULT))
+
+    def _message(self, state: Payload) -> str:
+        return to_json(self._retained.message(state, time.time()))

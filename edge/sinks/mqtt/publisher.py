@@ -5,11 +5,12 @@ import logging
 import socket
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from paho.mqtt.client import topic_matches_sub
 
 from edge.config import Site
+from edge.daemon.threads import wait_until
 from edge.rules.events import Event
 from edge.rules.payloads import STATES, Phase
 from edge.sinks.envelope import Stamper, iso_time, to_json
@@ -18,14 +19,13 @@ from edge.sinks.mqtt.crossing import CrossingTopic, will
 from edge.sinks.mqtt.inbox import Inbox
 from edge.sinks.mqtt.link import Link, Receipt
 from edge.sinks.mqtt.outbox import Outbox
-from edge.sinks.mqtt.retained import HEARTBEAT_S, VALID_FOR_S, Payload, Retained
 from edge.sinks.mqtt.security import check_files
+from edge.sinks.state import VALID_FOR_S, Heartbeat, Payload, Retained
 
 log = logging.getLogger(__name__)
 
 SWEEP_S = 5.0  # how long we listen for retained topics that are no longer ours
 UNACKNOWLEDGED_S = 10.0
-POLL_S = 0.005
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -37,7 +37,7 @@ class Publisher:
         self._outbox = Outbox()
         self._crossings: dict[str, CrossingTopic] = {}
         self._others: dict[str, Retained] = {}
-        self._beat_s = float("-inf")
+        self._heartbeat = Heartbeat()
         self._said_online = False
         self._reported = ""  # the last thing logged about the connection
         self._stamper = _stamper(site)
@@ -78,10 +78,7 @@ class Publisher:
         self._queue(events, now_s)
         self._poll(now_s)
         anew = self._link.connected and self._inbox.asked_again
-        beat = anew or now_s - self._beat_s >= HEARTBEAT_S
-        if beat:  # on a fixed grid, or the period would round up to whole frames
-            late = anew or now_s - self._beat_s >= 1.5 * HEARTBEAT_S
-            self._beat_s = now_s if late else self._beat_s + HEARTBEAT_S
+        if beat := self._heartbeat.is_due(now_s, anew):
             self._report_trouble()
         for topic, crossing in self._crossings.items():
             crossing.publish(states[topic], beat, now_s)
@@ -233,7 +230,9 @@ class Publisher:
         for topic, retained in self._others.items():
             state = health if topic == "health" else states[topic]
             if everything or retained.is_news(state):
-                self._link.publish(self._prefix + topic, retained.message(state), qos=0, retain=True)
+                self._link.publish(
+                    self._prefix + topic, to_json(retained.message(state, time.time())), qos=0, retain=True
+                )
 
 
 def _stamper(site: Site) -> Stamper:
@@ -244,9 +243,3 @@ def _client_id(site_name: str, crossing_name: str) -> str:
     """The same after a restart, so that the broker ends the dead connection before it can send a late will."""
     identity = f"{socket.gethostname()}/{uuid.getnode()}/{site_name}/{crossing_name}"
     return "kerbwatch" + hashlib.sha256(identity.encode()).hexdigest()[:14]  # 23 letters and digits suit any broker
-
-
-def wait_until(done: Callable[[], bool], timeout_s: float) -> None:
-    deadline_s = time.monotonic() + timeout_s
-    while not done() and time.monotonic() < deadline_s:
-        time.sleep(POLL_S)

@@ -2,5 +2,6 @@
 
 from edge.sinks.recording.reader import read_recording, segments_in
 from edge.sinks.recording.recorder import Recorder
+from edge.sinks.recording.sink import RecordingSink
 
-__all__ = ["Recorder", "read_recording", "segments_in"]
+__all__ = ["Recorder", "RecordingSink", "read_recording", "segments_in"]

@@ -13,7 +13,7 @@ from edge.config import Site
 from trackers.arrays import Array, Detections
 from trackers.multi.appearance import NO_COLOURS
 
-FORMAT, VERSION = "kerbwatch-recording", 1
+FORMAT, VERSION = "kerbwatch-recording", 2
 SUFFIX = ".jsonl.gz"
 NUMBERED = re.compile(r"(.+)\.(\d{6,})" + re.escape(SUFFIX))
 

@@ -12,8 +12,11 @@ from typing import Any
 from edge import InputError
 from edge.config import Site
 from edge.daemon.storage import file_stem
+from edge.sinks.learned import upgraded
 from edge.sinks.recording import format
 from edge.sources.frame import Frame
+from edge.trust.faults import Fault
+from edge.trust.verdict import Faults
 
 MAX_LINE_BYTES = 64_000_000
 
@@ -29,7 +32,7 @@ class Start:
 @dataclass(frozen=True)
 class Moment:
     t_s: float
-    faults: frozenset[str]
+    faults: Faults
     frame: Frame | None
 
 
@@ -40,13 +43,12 @@ class Phases:
 
 @dataclass(frozen=True)
 class Reload:
-    t_s: float
     site: Site
 
 
 @dataclass(frozen=True)
 class Stop:
-    t_s: float
+    pass
 
 
 Entry = Start | Moment | Phases | Reload | Stop
@@ -78,11 +80,12 @@ def read_recording(segments: list[Path], site: Site, retune: bool = False) -> It
             header, number = _header(line, path), 1
             if (header["run"], header["entries"]) != (run, entries):
                 run, entries = header["run"], int(header["entries"])
-                yield Start(site if retune else format.unpack_site(header["site"], site), dict(header["learned"]))
+                started = site if retune else format.unpack_site(header["site"], site)
+                yield Start(started, upgraded(header["version"], header["learned"], started))
                 yield Phases(dict(header["phases"]))
             for line in lines:
                 number, entries = number + 1, entries + 1
-                if entry := _entry(json.loads(line), site, retune):
+                if entry := _entry(json.loads(line), header["version"], site, retune):
                     yield entry
         except (gzip.BadGzipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             problem = f"is damaged near line {number}" if number else "is not a Kerbwatch recording"
@@ -112,7 +115,7 @@ def _header(line: bytes, path: Path) -> dict[str, Any]:
     return header
 
 
-def _entry(entry: dict[str, Any], site: Site, retune: bool) -> Entry | None:
+def _entry(entry: dict[str, Any], version: int, site: Site, retune: bool) -> Entry | None:
     """None for what does not apply, or what a later release has added."""
     if "phases" in entry:
         return Phases(dict(entry["phases"]))
@@ -121,8 +124,10 @@ def _entry(entry: dict[str, Any], site: Site, retune: bool) -> Entry | None:
     if not math.isfinite(t_s := float(entry["t"])):
         raise ValueError
     if "stop" in entry:
-        return Stop(t_s)
+        return Stop()
     if "reload" in entry:
-        return None if retune else Reload(t_s, format.unpack_site(entry["reload"], site))
+        return None if retune else Reload(format.unpack_site(entry["reload"], site))
+    if version == 1:  # it does not say, and its crop detector did
+        entry["watching"] = True
     frame = Frame(int(entry["frame"]), t_s, None, format.unpack_detections(entry)) if "frame" in entry else None
-    return Moment(t_s, frozenset(map(str, entry.get("faults", ()))), frame)
+    return Moment(t_s, frozenset(map(Fault, entry.get("faults", ()))), frame)

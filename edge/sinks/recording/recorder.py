@@ -8,14 +8,16 @@ import math
 import os
 import time
 import uuid
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
 from edge.daemon.threads import in_background
-from edge.pipeline import Pipeline, Result
+from edge.rules.result import Result, Step
 from edge.sinks.envelope import iso_time
 from edge.sinks.recording import format
+from edge.trust.verdict import names
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +27,14 @@ SEGMENTS = 10  # under the cap, so that a tenth of the recording goes at a time
 MAX_SEGMENT_BYTES = 20_000_000
 MAX_BATCH_BYTES, MAX_BACKLOG_BYTES = 1_000_000, 16_000_000  # before compression
 
+Learned = Callable[[], dict[str, Any]]
+
 
 class Recorder:
-    """Each method notes something that the pipeline has just been told."""
-
-    def __init__(self, pipeline: Pipeline, folder: Path, stem: str, max_mb: float) -> None:
+    def __init__(self, now: Result, learned: Learned, folder: Path, stem: str, max_mb: float) -> None:
         self.trouble = ""  # why the last write failed
-        self._pipeline, self._files = pipeline, _Files(folder, stem, round(max_mb * 1e6))
+        self._site, self._phases, self._learned = now.site, now.phases, learned
+        self._files = _Files(folder, stem, round(max_mb * 1e6))
         self._run, self._entries = uuid.uuid4().hex[:12], 0
         self._batch, self._opens = bytearray(), False  # whether the batch starts a segment
         self._writing: Future[None] | None = None
@@ -39,24 +42,24 @@ class Recorder:
         self._paused_until_s: float | None = None
         self._start_segment()
 
-    def frame(self, result: Result) -> None:
-        frame = result.frame
-        self._note({"frame": frame.number, **self._moment(frame.t_s), **format.pack_detections(result.detections)})
+    def note(self, result: Result) -> None:
+        """Keep what the pipeline was told, for this result."""
+        if result.phases != self._phases:
+            self._note({"phases": result.phases})
+        self._site, self._phases = result.site, result.phases
+        moment: dict[str, Any] = {"t": result.t_s}
+        if result.step in (Step.FRAME, Step.NO_FRAME) and result.verdict.unit:
+            moment["faults"] = names(result.verdict.unit)
+        if frame := result.frame:
+            self._note({"frame": frame.number, **moment, "t": frame.t_s, **format.pack_detections(result.detections)})
+        elif result.step is Step.NO_FRAME:
+            self._note({"no_frame": True, **moment})
+        elif result.step is Step.RELOAD:
+            self._note({"reload": format.pack_site(result.site), **moment})
+        elif result.step is Step.STOP:
+            self._note({"stop": True, **moment})
 
-    def blind(self, t_s: float) -> None:
-        self._note({"no_frame": True, **self._moment(t_s)})
-
-    def phases(self) -> None:
-        self._note({"phases": self._pipeline.phases})
-
-    def reload(self, t_s: float) -> None:
-        self._note({"reload": format.pack_site(self._pipeline.site), "t": t_s})
-
-    def stop(self, t_s: float) -> None:
-        self._note({"stop": True, "t": t_s})
-
-    def tend(self, now_s: float) -> None:
-        """Call this at every turn, between steps of the pipeline."""
+    def write_if_due(self, now_s: float) -> None:
         if self._writing and self._writing.done():
             error, self._writing = self._writing.exception(), None
             self._report(str(getattr(error, "strerror", error)) if error else "", now_s)
@@ -77,20 +80,15 @@ class Recorder:
         """Start the last write."""
         return self._write()
 
-    def _moment(self, t_s: float) -> dict[str, Any]:
-        faults = self._pipeline.rules.faults
-        return {"t": t_s, "faults": sorted(faults)} if faults else {"t": t_s}
-
     def _note(self, entry: dict[str, Any]) -> None:
         self._entries += 1  # the lost ones too, which is how a reader knows of a gap
         if self._paused_until_s is None:
             self._batch += _line(entry)
 
     def _start_segment(self) -> None:
-        pipeline = self._pipeline
         header = {"format": format.FORMAT, "version": format.VERSION, "time": iso_time(time.time())}
-        header |= {"run": self._run, "entries": self._entries, "site": format.pack_site(pipeline.site)}
-        header |= {"phases": pipeline.phases, "learned": pipeline.learned()}
+        header |= {"run": self._run, "entries": self._entries, "site": format.pack_site(self._site)}
+        header |= {"phases": self._phases, "learned": self._learned()}
         self._batch, self._opens = bytearray(_line(header)), True
 
     def _write(self) -> Future[None]:

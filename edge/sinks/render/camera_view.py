@@ -5,7 +5,7 @@ import numpy as np
 import shapely
 
 from edge.config import Site
-from edge.pipeline import Result
+from edge.rules.result import Result
 from edge.sinks.render import pen
 from edge.sinks.render.places import Places, States, ground_in_view, hull
 from trackers.arrays import Array
@@ -22,7 +22,7 @@ class CameraView:
         self._occluders = [outline * self._scale for outline in outlines if len(outline)]
 
     def draw(self, result: Result, states: States) -> Array:
-        if result.frame.image is None:
+        if result.frame is None or result.frame.image is None:
             image: Array = np.full((*self._size[::-1], 3), pen.GROUND, np.uint8)
         else:
             image = cv2.resize(result.frame.image, self._size, interpolation=cv2.INTER_AREA)

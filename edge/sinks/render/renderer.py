@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from edge.config import Site
-from edge.pipeline import Result
 from edge.rules.events import Event
+from edge.rules.result import Result
 from edge.sinks.render import pen
 from edge.sinks.render.camera_view import CameraView
 from edge.sinks.render.places import States, state_colour
@@ -35,8 +35,8 @@ class Renderer:
         self._blank = np.full((*self.size[::-1], 3), pen.INK, np.uint8)
         self._events: deque[Event] = deque(maxlen=ROWS)
 
-    def draw(self, result: Result, states: States) -> Array:
-        t_s, image = result.frame.t_s, self._blank.copy()
+    def draw(self, result: Result) -> Array:
+        t_s, states, image = result.t_s, result.states, self._blank.copy()
         picture = self._camera_view.draw(result, states)
         image[: picture.shape[0], : picture.shape[1]] = picture
         image[:HEIGHT_PX, self._split_px :] = self._top_view.draw(t_s, result.tracks, states)
@@ -48,6 +48,7 @@ class Renderer:
         return image
 
     def _draw_states(self, footer: Array, result: Result, states: States) -> None:
+        assert result.frame
         people = result.tracks[result.tracks["id"] > 0]
         heading = f"{self._name}    {result.frame.t_s:.1f} s    frame {result.frame.number}"
         heading += f"    {len(people)} tracked, {people['hidden'].sum()} hidden"

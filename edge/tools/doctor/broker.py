@@ -11,7 +11,8 @@ from typing import Any
 from paho.mqtt.client import MQTTMessage
 
 from edge.config import Site
-from edge.sinks.mqtt import check_files, wait_until
+from edge.daemon.threads import wait_until
+from edge.sinks.mqtt import check_files
 from edge.sinks.mqtt.link import GOODBYE_S, Link
 from edge.tools.doctor.finding import Finding, Verdict
 

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from edge import InputError
+from edge.channel import check_aspect
 from edge.config import Site
 from edge.detectors import create_detector
-from edge.pipeline import check_aspect
 from edge.sources import CameraStuck, Source, open_source, public_name
 from edge.sources.frame import Frame
 from edge.sources.imx500 import UPLOAD_S
 from edge.tools.doctor import system
 from edge.tools.doctor.finding import Finding, Verdict
+from edge.trust.freshness import Freshness
 from edge.trust.picture import PictureChecks
 from trackers.arrays import TRACK
 
@@ -30,6 +31,7 @@ REMEDIES = {
     "blurred": "clean and focus the lens",
     "smeared": "check the link to the camera, and use camera.transport: tcp",
     "frozen": "restart the camera",
+    "stale": "lower the camera's bit rate or resolution, and check its link",
     "low_frame_rate": "raise camera.fps, or check the camera's own rate and its link",
 }
 
@@ -58,6 +60,7 @@ def camera(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
         yield Finding(Verdict.NOTE, f"{name} is left to the running daemon, which gets its pictures")
         return
     sight, faults, times_s = PictureChecks(site), set[str](), []
+    freshness = Freshness()
     sight.warm()
     patience_s = PICTURE_S + UPLOAD_S * (site.detector.compiled_for == "imx500")
     with open_source(site.camera.source, site.camera.fps, site) as source:
@@ -65,7 +68,7 @@ def camera(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
             assert frame.image is not None
             height, width = frame.image.shape[:2]
             check_aspect(site, frame.image.shape)
-            faults = set[str](sight.update(frame.t_s, frame.image, np.empty(0, TRACK)))
+            faults = set[str](sight.update(frame.t_s, frame.image, np.empty(0, TRACK)) | freshness.of_frame(frame))
             times_s.append((frame.number, frame.t_s))
     if len(times_s) < 2:
         raise InputError(f"{name} has fewer than two pictures")

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from edge.config.base import KeyPath
 from edge.config.calibration import Calibration
 from edge.config.document import Document
 from edge.config.load import folder_of, problems
-from edge.config.warnings import SMALLEST_PERSON_PX, run_errors, site_warnings
+from edge.config.warnings import SMALLEST_PERSON_PX, run_errors
 from edge.tools.setup.draft import Plain
+from edge.trust.survey import survey
 from trackers.arrays import Array
 
 MESH_STEPS, MESH_MARGIN = 48, 0.25
@@ -29,7 +31,7 @@ def review(document: Document) -> tuple[Site | None, Plain]:
         calibration = (document.data or {}).get("calibration") or {}
         return None, {"errors": _listed(errors), "warnings": [], **_partial_fit(calibration, errors, context)}
     errors = list(run_errors(site))
-    verdict = {"errors": _listed(errors), "warnings": _listed(site_warnings(site))}
+    verdict = {"errors": _listed(errors), "warnings": _listed(chain(*survey(site)))}
     return None if errors else site, verdict | _fit(
         site.calibration, site.calibration.pixels, site.calibration.ground_m
     )

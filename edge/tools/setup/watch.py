@@ -7,16 +7,17 @@ import numpy as np
 
 from edge.config import Site
 from edge.detectors import create_detector
-from edge.pipeline import Pipeline, Result
+from edge.pipeline import Pipeline
 from edge.rules.events import Event
-from edge.sources import Source
-from edge.sources.corrected import straightened
+from edge.rules.result import Result
+from edge.sources.corrected import straightener
 from edge.sources.frame import Frame
 from edge.tools.setup.board import encoded
 from edge.tools.setup.draft import Plain
 from edge.tools.setup.review import plain
-from trackers.arrays import Array, Detections
-from trackers.ground.occupancy import FREE, OCCUPIED, GroundMap
+from edge.trust.verdict import names
+from trackers.arrays import Array
+from trackers.ground.occupancy import FREE, OCCUPIED, GroundMap, Occupancy
 from trackers.ground.scene import Scene
 from trackers.multi.tracker import Tracker
 
@@ -31,7 +32,7 @@ class Observer:
     """Call `observe` after every frame, and `report` when there is someone to see it."""
 
     def __init__(self, scene: Scene) -> None:
-        in_view, unshaded = _plain_view(replace(scene, occluders=())), _plain_view(scene)
+        in_view, unshaded = (Occupancy.of_empty(each).grid() for each in (replace(scene, occluders=()), scene))
         shadows = (in_view.cells == FREE) & (unshaded.cells != FREE)
         self._free_s = np.full(in_view.cells.shape, -np.inf)
         self._events: deque[Event] = deque(maxlen=EVENTS_KEPT)
@@ -45,8 +46,8 @@ class Observer:
 
     def report(self, pipeline: Pipeline) -> Plain:
         assert self._result is not None
-        t_s, tracks, rules = self._result.frame.t_s, self._result.tracks, pipeline.rules
-        self._update_maps(pipeline.tracker, t_s)
+        result, t_s, tracks = self._result, self._result.t_s, self._result.tracks
+        self._update_maps(pipeline.channel.tracker, t_s)
         people = [
             {"id": int(track["id"]), "hidden": bool(track["hidden"])}
             | {key: plain(track[key], 2) for key in ("xy_m", "velocity_mps", "box_ltrb")}
@@ -56,16 +57,16 @@ class Observer:
             "watch": {
                 "t_s": t_s,
                 "people": people,
-                "intents": rules.intents(),
-                "states": rules.states(),
-                "faults": sorted(rules.faults),
+                "intents": result.intents,
+                "states": result.states,
+                "faults": names(result.verdict.unit.union(*result.verdict.crossings.values())),
                 "events": list(self._events),
                 **self._maps,
             }
         }
 
     def _update_maps(self, tracker: Tracker, t_s: float) -> None:
-        grid = tracker.occupancy()
+        grid = tracker.occupancy().grid()
         self._free_s[grid.cells == FREE] = t_s
         if t_s - self._mapped_s < MAP_S:
             return
@@ -83,30 +84,13 @@ class WatchJob:
         self._pipeline = Pipeline(site, create_detector(site))
         self._pipeline.warm()
         self._observer = Observer(site.ground)
-        self._raw = _InHand()
-        self._ideal = straightened(self._raw, site.calibration)
+        self._straighten = straightener(site.calibration)
 
     def step(self, frame: Frame) -> None:
-        self._raw.frame = frame
-        self._observer.observe(self._pipeline.step(self._ideal.read(0) or frame))
+        self._observer.observe(self._pipeline.step(self._straighten(frame)))
 
     def report(self) -> Plain:
         return self._observer.report(self._pipeline)
-
-
-class _InHand(Source):
-    fps = 0.0
-    frame: Frame | None = None
-
-    def read(self, timeout_s: float) -> Frame | None:
-        return self.frame
-
-
-def _plain_view(scene: Scene) -> GroundMap:
-    tracker = Tracker(scene)
-    tracker.predict(0.0)
-    tracker.update(Detections.nobody())
-    return tracker.occupancy()
 
 
 def _likelihood(costs: Array) -> Array:

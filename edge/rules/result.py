@@ -1,0 +1,41 @@
+"""The pipeline's whole output."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from edge.config import Site
+from edge.rules.events import Event, State
+from edge.sources.frame import Frame
+from edge.trust.verdict import Verdict
+from trackers.arrays import Array, Detections
+
+Alarm = dict[str, str]  # `alarm`, and perhaps `crossing` or `detail`
+
+
+class Step(Enum):
+    """What the pipeline has just taken in."""
+
+    FRAME = auto()
+    NO_FRAME = auto()  # for so long that the unit is blind
+    RELOAD = auto()
+    STOP = auto()
+    NOTHING = auto()  # what was last said still stands
+
+
+@dataclass(frozen=True)
+class Result:
+    step: Step
+    t_s: float
+    site: Site
+    phases: Mapping[str, str | None]  # as the controller last gave them, by crossing
+    frame: Frame | None  # this and the next two are empty but for a `Step.FRAME`
+    detections: Detections
+    tracks: Array
+    verdict: Verdict
+    events: list[Event]
+    states: dict[str, State]  # by topic
+    intents: list[dict[str, Any]]  # the model's opinion of everyone near a crossing
+    alarms: list[Alarm]  # what a technician should look at
+    vitals: Mapping[str, Any] = field(default_factory=dict)  # the daemon's figures about itself

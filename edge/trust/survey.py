@@ -1,0 +1,58 @@
+"""What the site file alone says that the camera can never see, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from edge.config import Site
+from edge.config.base import KeyPath
+from edge.config.warnings import site_warnings
+from edge.trust.faults import Fault
+from edge.trust.places import KERB_SPACING_M, SMALLEST_PERSON_PX, parts_of, spread_over
+from trackers.arrays import Array
+from trackers.ground import occupancy
+from trackers.ground.occupancy import Occupancy
+
+NOTABLE_SHARE = 1 / 3
+CAUSES = {
+    occupancy.OUT_OF_VIEW: "out of view",
+    occupancy.OUTSIDE_AREA: "outside 'area'",
+    occupancy.TOO_FAR: f"so far off that people are under {SMALLEST_PERSON_PX:g} pixels tall",
+    occupancy.BEHIND_OCCLUDER: "behind an occluder",
+    occupancy.IGNORED: "under 'ignore'",
+}
+
+Remark = tuple[KeyPath, str]
+
+
+def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
+    """The standing faults, and the warnings."""
+    faults, warnings = [], list(site_warnings(site))
+    ground = Occupancy.of_empty(site.ground, SMALLEST_PERSON_PX)
+    for index, crossing in enumerate(site.crossings):
+        faulty = list(_standing_faults(site, index, ground))
+        faults += faulty
+        for number, area in enumerate(() if faulty or crossing.waiting else crossing.waiting_areas):
+            places_m, _ = spread_over(area, KERB_SPACING_M)
+            if words := _unseen(ground, places_m, NOTABLE_SHARE * len(places_m), "the pavement behind this kerb"):
+                warnings.append((("crossings", index, "kerbs", number), f"{words}: people call only from the rest"))
+    return faults, warnings
+
+
+def _standing_faults(site: Site, index: int, ground: Occupancy) -> Iterator[Remark]:
+    crossing = site.crossings[index]
+    for part in parts_of(crossing):
+        name = "the roadway" if part.is_roadway else "the ground where people wait"
+        fault = Fault.ROADWAY_UNWATCHED if part.is_roadway else Fault.KERB_UNWATCHED
+        if words := _unseen(ground, part.places_m, part.too_many_missed, name):
+            message = f"{words}, so '{crossing.name}' has the fault {fault}, and is called all the time"
+            yield ("crossings", index, *part.at), message
+
+
+def _unseen(ground: Occupancy, places_m: Array, too_many: float, name: str) -> str | None:
+    doubts = ground.doubts(places_m)
+    blind = doubts[(doubts & occupancy.NEVER_SEEN > 0) & (doubts & occupancy.IN_FOOTPRINT == 0)]
+    if len(blind) < too_many:
+        return None
+    cause = CAUSES[max(CAUSES, key=lambda doubt: np.count_nonzero(blind & doubt))]
+    return f"{len(blind) / len(doubts):.0%} of {name} is {cause}"
