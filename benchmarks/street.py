@@ -19,7 +19,7 @@ from edge.demo import SITE_FILE
 from edge.demo.layout import CAMERA, IMAGE_SIZE, SHELTER_HEIGHT_M, SHELTER_X, SHELTER_Y
 from edge.demo.picture import StreetCamera
 from edge.demo.simulation import CAR_LENGTH_M, Simulation
-from edge.detectors import create_detector
+from edge.demo.source import street_detector
 from edge.pipeline import Pipeline
 from edge.sources.frame import Frame
 from trackers.arrays import Detections
@@ -75,7 +75,7 @@ def simulated_boxes(truth, random):
 def watch(minutes, seed=0, fps=10.0, pictures=False):
     """For each frame: the truth, the events, and the crossing's state."""
     site, simulation, random = load_site(SITE_FILE), Simulation(seed), np.random.default_rng(seed)
-    pipeline = Pipeline(site, create_detector(site) if pictures else None)
+    pipeline = Pipeline(site, street_detector(site) if pictures else None)
     camera = StreetCamera() if pictures else None
     for number in range(round(minutes * 60 * fps)):
         truth = simulation.advance(number / fps)

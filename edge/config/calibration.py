@@ -70,7 +70,7 @@ class Calibration(Section):
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever a pixel comes to stand for another place. All that is learned of a view is tied to it."""
-        numbers = [self.image_size, self.pixels.ravel(), self.ground_m.ravel()]
+        numbers: list[ArrayLike] = [self.image_size, self.pixels.ravel(), self.ground_m.ravel()]
         if self.lens == "fit":  # the points decide it, and its last digits differ between libraries
             numbers.append((1,))
         elif self.optics:

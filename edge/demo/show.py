@@ -12,9 +12,8 @@ from numba.core import event as numba_event
 
 from edge.config import Site
 from edge.daemon import serve as daemon
-from edge.demo.source import StreetSource
+from edge.demo.source import StreetSource, street_detector
 from edge.demo.terminal import Terminal
-from edge.detectors import create_detector
 from edge.sources.frame import Frame
 
 CONTROLLER = Path(__file__).with_name("controller.py")  # a link to examples/controller.py; a wheel holds the file
@@ -35,7 +34,7 @@ def run(site: Site, seconds: float | None, terminal: Terminal, stop: threading.E
             url, view = page.enter_context(live_view())
             sinks.append(view)
             terminal.say(f"Open {url}")
-        daemon.run(site, street, create_detector(site), stop, sinks)
+        daemon.run(site, street, street_detector(site), stop, sinks)
     if street.controller_died:
         raise click.ClickException("the example controller stopped before the demo did")
 

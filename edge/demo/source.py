@@ -2,10 +2,15 @@
 
 import math
 
+import numpy as np
+
+from edge.config import Site
 from edge.demo.picture import StreetCamera
-from edge.demo.simulation import Simulation
+from edge.demo.simulation import Simulation, Truth
+from edge.detectors import Detector, create_detector
 from edge.sources import Source
 from edge.sources.frame import Frame
+from trackers.arrays import TRACK
 
 FPS = 10.0
 
@@ -26,3 +31,10 @@ class StreetSource(Source):
         self.truth = self._simulation.advance(self._number / FPS, self.walk)
         self._number += 1
         return Frame(self._number, self.truth.t_s, self._camera.draw(self.truth))
+
+
+def street_detector(site: Site) -> Detector:
+    """One that has been shown the street before anyone comes, as a unit that has run for a while has."""
+    detector = create_detector(site)
+    detector.detect(StreetCamera().draw(Truth(0.0, [], [], walk=False, traffic_held=False)), 0.0, np.empty(0, TRACK))
+    return detector

@@ -13,7 +13,7 @@ KERBSIDE_M = 1.0  # whoever waits further back comes this near before they cross
 KERB_SPACING_M, ROADWAY_SPACING_M = 0.25, 0.5
 MOST_PLACES = 200  # in one part; a larger one is sampled more thinly
 STANDING_ROOM_M2 = 1.0  # in which someone can wait unseen; a post's shadow is smaller
-KERB_SHARE, ROADWAY_SHARE = 1 / 3, 1 / 2
+KERB_SHARE, ROADWAY_SHARE = 1 / 3, 3 / 4
 SMALLEST_PERSON_PX = 24.0  # in the camera's picture; enlarging it adds nothing
 
 
@@ -39,8 +39,8 @@ def parts_of(crossing: Crossing) -> list[Part]:
         parts.append(Part(at, False, places_m, min(STANDING_ROOM_M2 / each_m2, third), third))
     # People come on to the roadway from ground that is seen, and are held there while they are hidden.
     places_m, _ = spread_over(roadway, ROADWAY_SPACING_M)
-    half = ROADWAY_SHARE * len(places_m)
-    return [*parts, Part(("polygon",), True, places_m, half, half)]
+    most = ROADWAY_SHARE * len(places_m)
+    return [*parts, Part(("polygon",), True, places_m, most, most)]
 
 
 def spread_over(shape: shapely.Geometry, spacing_m: float, most: int = MOST_PLACES) -> tuple[Array, float]:

@@ -173,6 +173,7 @@ class Hardware:
         from edge import sources
         from edge.daemon import serve as daemon
         from edge.daemon import supervisor
+        from edge.demo.source import street_detector
 
         hardware, create = self, supervisor.create_detector
 
@@ -197,7 +198,7 @@ class Hardware:
                 pass
 
         def create_detector(site):
-            detector = create(site)
+            detector = create(site) if hardware._video or site.site != "demo-street" else street_detector(site)
             self._generation += 1
             detect, generation = detector.detect, self._generation
 

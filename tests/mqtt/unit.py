@@ -32,7 +32,7 @@ class Unit:
         return self
 
     def close(self, events=(), timeout_s=PATIENCE_S):
-        self.publisher.close(events, self.states, verdict(frozenset({"stopped"}), {}, []), timeout_s)
+        self.publisher.close(events, self.states, HEALTH | {"ok": False, "faults": ["stopped"]}, timeout_s)
 
     def _idle(self, site):
         self.states = {f"crossing/{each.name}": dict(IDLE) for each in site.crossings}

@@ -149,7 +149,7 @@ def test_a_file_cut_short_replays_as_far_as_it_goes(tmp_path):
     [
         (lambda text: b"", "is empty"),
         (lambda text: b"1,2,3\n", "not a Kerbwatch recording"),
-        (lambda text: text.replace(b'"version":1', b'"version":2', 1), "needs a later Kerbwatch"),
+        (lambda text: text.replace(b'"version":1', b'"version":3', 1), "needs a later Kerbwatch"),
         (lambda text: text.replace(b'"shape":[1,4]', b'"shape":[2,2]'), "is damaged near line"),
         (lambda text: text.replace(b'"t":0.1,', b'"t":NaN,'), "is damaged near line 3"),
     ],

@@ -107,8 +107,8 @@ def _doubts(views: Array, looked_ltrb: Array, things_ltrb: Array, smallest_px: f
             doubts[i] |= OUTSIDE_AREA
         if depth_inside_m(view, FOOTPRINTS, x_m, y_m) > 0:
             doubts[i] |= IN_FOOTPRINT
-        feet, waist = patch(view, u, v), patch(view, u, v - 0.5 * height)
-        if not 0.1 < depth_m < MAX_DEPTH_M or feet[0] < 0 or waist[0] < 0:
+        feet, thighs = patch(view, u, v), patch(view, u, v - height / 3)
+        if not 0.1 < depth_m < MAX_DEPTH_M or feet[0] < 0 or thighs[0] < 0:
             doubts[i] |= OUT_OF_VIEW
             continue
         if height < smallest_px:

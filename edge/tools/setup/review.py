@@ -13,8 +13,9 @@ from edge.config.base import KeyPath
 from edge.config.calibration import Calibration
 from edge.config.document import Document
 from edge.config.load import folder_of, problems
-from edge.config.warnings import SMALLEST_PERSON_PX, run_errors
+from edge.config.warnings import run_errors
 from edge.tools.setup.draft import Plain
+from edge.trust.places import SMALLEST_PERSON_PX
 from edge.trust.survey import survey
 from trackers.arrays import Array
 
