@@ -74,7 +74,8 @@ class BackgroundCheck:
         self._fixtures = np.isfinite(self._usual)
 
     def _lay_out(self, places_m: Array) -> None:
-        self._places_m, self._usual = places_m, np.full(len(places_m), np.nan)
+        self._places_m = places_m
+        self._usual: Array = np.full(len(places_m), np.nan)
         self._suspects, self._fixtures = np.zeros((2, len(places_m)), bool)
         self._samples: tuple[tuple[int, ...], Array] | None = None
 
