@@ -14,6 +14,7 @@ from trackers.jit import kernel
 LOOK_HOLDS_S = SETTLE_S
 WATCHED_KERB_HOLDS_S, WATCHED_ROADWAY_HOLDS_S = 10.0, 30.0
 HIDDEN_ROADWAY_S = 30.0  # by when a queue has moved off it
+LONGEST_STEP_S = 1.0  # a gap between frames says nothing of what stood there
 
 
 class Coverage:
@@ -23,7 +24,7 @@ class Coverage:
         self._parts = [_PartCoverage(part) for part in parts_of(crossing)]
 
     def update(self, t_s: float, step_s: float, ground: Occupancy, watching: bool, hidden_kerb_s: float) -> None:
-        """`step_s` is the time that this frame speaks for."""
+        """`step_s` is the time since the last frame."""
         signs = [part.sign(t_s, step_s, ground, watching, hidden_kerb_s) for part in self._parts]
         self.latch.update(t_s, filter(None, signs))
 
@@ -52,7 +53,7 @@ class _PartCoverage:
         if not self._hidden.update(t_s, [hidden_fault] if hidden else []):
             self._hidden_s = 0.0
         elif hidden:
-            self._hidden_s += step_s
+            self._hidden_s += min(step_s, LONGEST_STEP_S)
 
         if blind >= part.too_many_missed:
             return unwatched

@@ -11,7 +11,6 @@ from edge.trust.verdict import Faults, Verdict
 from trackers.arrays import Array
 from trackers.ground.occupancy import Occupancy
 
-LONGEST_STEP_S = 1.0  # a gap between frames is a fault of its own, and says nothing of the ground
 SAVED_STEP_S = 3600  # so that a street with people in it gives the disk nothing new to write
 
 
@@ -30,16 +29,15 @@ class Trust:
         self, t_s: float, signs: Set[Fault], ground: Occupancy, watching: bool, tracks: Array, recorded: Faults
     ) -> Verdict:
         """After a frame. `signs` are those of its camera."""
-        step_s, self._t_s = 0.0 if self._t_s is None else min(t_s - self._t_s, LONGEST_STEP_S), t_s
+        step_s, self._t_s = 0.0 if self._t_s is None else t_s - self._t_s, t_s
         if ((tracks["id"] > 0) & ~tracks["hidden"]).any():
             self._nobody_s = 0.0
         if self._nobody_s >= self._site.signal.nobody_seen_s:  # likelier a blind unit than a deserted street
             signs = signs | {Fault.NOBODY_SEEN}
         faults = self._unit.update(t_s, signs) | recorded
 
-        if faults - {Fault.STARTING}:  # one cause gets one name: the ground's clocks stand still meanwhile
-            step_s = 0.0
-        self._nobody_s += step_s
+        if not faults - {Fault.STARTING}:
+            self._nobody_s += step_s
         for coverage in self._crossings.values():
             coverage.update(t_s, step_s, ground, watching, self._site.signal.hidden_kerb_s)
         return self._conclude(faults)

@@ -38,7 +38,8 @@ class Announcer:
             duration_s = round(t_s - self._since_s.pop(name), 1)
             events.append(new_event("recovered", t_s, duration_s=duration_s, **_scope(name)))
         for name, faults in scopes.items():
-            if name not in self._since_s and faults - UNANNOUNCED:
+            overshadowed = name is not None and None in self._since_s  # one cause gets one event
+            if name not in self._since_s and faults - UNANNOUNCED and not overshadowed:
                 self._since_s[name] = t_s
                 events.append(new_event("fault", t_s, faults=names(faults - UNANNOUNCED), **_scope(name)))
         return events
