@@ -28,6 +28,7 @@ class CameraConfig(Section):
     password: SecretStr | None = None
     password_file: str | None = Field(default=None, min_length=1, repr=False)  # may be a misplaced password
     transport: Literal["auto", "tcp", "udp"] = "auto"
+    timestamps: bool = True  # whether a network stream's own are believed
     index: int = Field(default=0, ge=0, le=255)
     sensor_mode: tuple[Side, Side] | None = None
 

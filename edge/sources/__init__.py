@@ -1,6 +1,5 @@
 """Where frames come from. A live source keeps only its newest frame; a recording drops none."""
 
-import contextlib
 import os
 import re
 from functools import partial
@@ -15,9 +14,10 @@ from edge.sources.base import Source, frames, public_name
 from edge.sources.corrected import rotated, straightened
 from edge.sources.folder import FolderSource
 from edge.sources.live import CameraStuck, LiveSource
-from edge.sources.opencv import UsbCamera, choose_transport, connect_stream
 from edge.sources.paced import paced
-from edge.sources.video import NotARecording, VideoSource
+from edge.sources.stream import NetworkCamera
+from edge.sources.usb import UsbCamera
+from edge.sources.video import VideoSource, is_recording
 
 __all__ = ["CameraStuck", "Source", "frames", "open_camera", "open_source", "paced", "public_name"]
 
@@ -84,14 +84,9 @@ def _open_other(camera: CameraConfig, size: Size | None) -> Source:
         return LiveSource(UsbCamera(source, live_fps, size).connect, live_fps, name)
     if url := URL.match(source):
         source = url[0].lower() + source[url.end() :]
-        if source.startswith("http"):
-            if VIDEO_URL.match(source):
-                return VideoSource(source, fps)
-            # Cameras serve over HTTP too. Unlike a file, their stream has no length.
-            with contextlib.suppress(NotARecording):
-                return VideoSource(source, fps, needs_length=True)
-        choose_transport(camera.transport)
-        return LiveSource(partial(connect_stream, source, camera.transport), live_fps, name)
+        if source.startswith("http") and (VIDEO_URL.match(source) or is_recording(source)):
+            return VideoSource(source, fps)
+        return LiveSource(NetworkCamera(source, camera.transport, camera.timestamps).connect, live_fps, name)
     try:
         if os.path.isdir(source):
             return FolderSource(Path(source), fps)

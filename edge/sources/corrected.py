@@ -8,9 +8,8 @@ import cv2
 
 from edge.config.calibration import Calibration
 from edge.sources.base import Source
+from edge.sources.ffmpeg import TURNS
 from edge.sources.frame import Frame
-
-TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 class _Corrected(Source):

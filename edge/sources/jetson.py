@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections import deque
 
 import cv2
 import numpy as np
@@ -51,11 +52,15 @@ class JetsonCapture:
         self._pipe = open(reading, "rb", buffering=0)  # noqa: SIM115
         with contextlib.suppress(OSError):
             fcntl.fcntl(reading, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        # When the last few pictures began to be read. One that had to wait was taken since the oldest of these times.
+        self._begun_s = deque([time.monotonic()], maxlen=math.ceil(PIPE_BYTES / self._picture.nbytes) + 1)
+        self._taken_s = 0.0
         mode = "width={},height={}".format(*settings.sensor_mode or size)
         pipeline = (
             f"nvarguscamerasrc sensor-id={settings.index} "
             f"! video/x-raw(memory:NVMM),{mode},framerate={max(math.ceil(fps), SLOWEST_FPS)}/1 ! nvvidconv "
-            f"! video/x-raw,format=BGRx,width={size[0]},height={size[1]} ! fdsink fd={writing} sync=false"
+            f"! video/x-raw,format=BGRx,width={size[0]},height={size[1]} "
+            f"! queue leaky=downstream max-size-buffers=1 ! fdsink fd={writing} sync=false"
         )
         try:
             # With SIGPIPE left ignored, the child releases the camera in good order even if we are killed.
@@ -76,14 +81,19 @@ class JetsonCapture:
         self._messages = self._child.stdout
         self._due_s = time.monotonic() + FIRST_FRAME_S
 
-    def grab(self) -> None:
+    def grab(self) -> float:
         while self._filled < self._picture.nbytes:
+            waiting, looked_s = select.select([self._pipe], [], [], 0)[0], time.monotonic()
             ready = select.select([self._pipe, self._messages], [], [], POLL_S)[0]
             if self._messages in ready:
                 said = self._messages.read(1 << 16)
                 self._said = (self._said + said)[-(1 << 16) :]
                 ended = not said
             else:
+                if ready and not self._filled:
+                    begun_s = min(time.monotonic(), looked_s + POLL_S)  # this thread may have been held up since
+                    self._taken_s = self._begun_s[0] if waiting else begun_s
+                    self._begun_s.append(begun_s)
                 count = self._pipe.readinto(self._picture.reshape(-1)[self._filled :].data) if ready else None
                 self._filled += count or 0
                 ended = count == 0
@@ -94,6 +104,7 @@ class JetsonCapture:
             if not ready:
                 raise NotYet
         self._filled, self._due_s = 0, time.monotonic() + DEADLINE_S
+        return self._taken_s
 
     def retrieve(self) -> Array:
         return cv2.cvtColor(self._picture, cv2.COLOR_BGRA2BGR)

@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from edge import InputError
@@ -31,6 +32,10 @@ class NotYet(Exception):
     """From `grab`: no picture so far, and no failure either."""
 
 
+class Behind(OSError):
+    """Pictures are queueing up, and a new connection is the quickest way back to the present."""
+
+
 class Seen(NamedTuple):
     image: Array
     detections: Detections | None
@@ -46,6 +51,11 @@ class Capture(Protocol):
         """The grabbed picture as a BGR array of its own, or None if it is damaged."""
 
     def close(self) -> None: ...
+
+
+def if_on_our_clock(taken_s: float) -> float | None:
+    """A driver's time for a picture, unless it is plainly not that of the monotonic clock."""
+    return taken_s if taken_s > 0 and 0 <= time.monotonic() - taken_s < STUCK_S else None
 
 
 class LiveSource(Source):
@@ -68,9 +78,11 @@ class LiveSource(Source):
         with self._arrival:
             self._arrival.wait_for(lambda: self._newest, min(timeout_s, threading.TIMEOUT_MAX))
             frame, self._newest = self._newest, None
-        if frame is None and time.monotonic() > self._stuck_at_s:
+        if frame:
+            return replace(frame, delay_s=max(0.0, time.monotonic() - self._first_s - frame.t_s))
+        if time.monotonic() > self._stuck_at_s:
             raise CameraStuck(f"{self._name}: the camera's driver is stuck, and only a restart can free it")
-        return frame
+        return None
 
     def close(self) -> None:
         self._closed.set()
@@ -93,33 +105,35 @@ class LiveSource(Source):
                 cause = error if isinstance(error, (OSError, InputError)) else type(error).__name__
                 self.problem = f"{self._name}: {cause}"
                 self._log_once(logging.WARNING, f"{self.problem} (retrying)")
-                self._closed.wait(retry_s)
-                retry_s = min(2 * retry_s, LAST_RETRY_S)
+                if not isinstance(error, Behind):
+                    self._closed.wait(retry_s)
+                    retry_s = min(2 * retry_s, LAST_RETRY_S)
 
     def _drain(self, capture: Capture) -> None:
         period_s, due_s = 1 / self.fps, -math.inf
         while not self._closed.is_set():
             self._stuck_at_s = time.monotonic() + STUCK_S
             try:
-                now_s = capture.grab() or time.monotonic()
+                taken_s = capture.grab() or time.monotonic()
             except NotYet:
                 continue
+            if taken_s <= self._last_s:  # as when a new connection starts with pictures from its server's store
+                continue
             # The slack lets every frame through from a camera that runs, with jitter, at the very rate asked for.
-            if now_s >= due_s - period_s / 2 and (seen := capture.retrieve()) is not None:
-                due_s = max(due_s, now_s) + period_s
-                self._offer(seen if isinstance(seen, Seen) else Seen(seen, None), now_s)
+            if taken_s >= due_s - period_s / 2 and (seen := capture.retrieve()) is not None:
+                due_s = max(due_s, taken_s) + period_s
+                self._offer(seen if isinstance(seen, Seen) else Seen(seen, None), taken_s)
 
-    def _offer(self, seen: Seen, now_s: float) -> None:
+    def _offer(self, seen: Seen, taken_s: float) -> None:
         if self.problem:
             self.problem = None
             self._log_once(logging.INFO, f"{self._name}: pictures are arriving")
         if self._number == 0:
-            self._first_s = now_s
-        self._number += 1
-        now_s = self._last_s = max(now_s, self._last_s + 1e-3)  # a sensor's time can precede the last arrival
+            self._first_s = taken_s
+        self._number, self._last_s = self._number + 1, taken_s
         with self._arrival:
             self.dropped += self._newest is not None
-            self._newest = Frame(self._number, now_s - self._first_s, *seen)
+            self._newest = Frame(self._number, taken_s - self._first_s, *seen)
             self._arrival.notify()
 
     def _log_once(self, level: int, message: str) -> None:

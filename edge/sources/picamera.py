@@ -14,7 +14,7 @@ import numpy as np
 
 from edge import InputError
 from edge.config.camera import CameraConfig
-from edge.sources.live import POLL_S, NotYet, Seen
+from edge.sources.live import POLL_S, NotYet, Seen, if_on_our_clock
 from trackers.arrays import Array
 
 FIRST_FRAME_S = 5.0
@@ -75,12 +75,10 @@ class PiCapture:
             if time.monotonic() > self._due_s:
                 raise OSError("the pictures stopped; check the ribbon cable and the power supply") from None
             raise NotYet from None
-        now_s = time.monotonic()
-        self._due_s, self._metadata = now_s + DEADLINE_S, self._request.get_metadata()
+        self._due_s, self._metadata = time.monotonic() + DEADLINE_S, self._request.get_metadata()
         self._check_crop(tuple(self._metadata["ScalerCrop"]))
         # The two clocks that the sensor's time may be on differ only after a suspend, which a Pi cannot do.
-        taken_s = self._metadata["SensorTimestamp"] / 1e9
-        return taken_s if 0 <= now_s - taken_s < DEADLINE_S else None
+        return if_on_our_clock(self._metadata["SensorTimestamp"] / 1e9)
 
     def retrieve(self) -> Array | Seen:
         return self._request.make_array("main")

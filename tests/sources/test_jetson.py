@@ -1,5 +1,6 @@
 """The real gst-launch-1.0, with stock elements in place of NVIDIA's two."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 from edge import InputError
+from edge.config.camera import CameraConfig
 from edge.sources import jetson, live
 from tests.support.hardware import PATIENCE_S, problem_of, watch
 
@@ -59,6 +61,20 @@ def test_a_dead_or_hung_pipeline_is_replaced(children, monkeypatch, blow):
         assert "nvargus-daemon" in problem_of(source)
         source.read(0)
         assert source.read(PATIENCE_S).t_s > before.t_s
+
+
+def test_pictures_that_waited_in_the_pipe_do_not_pass_as_fresh(children):
+    def age_s():
+        while True:
+            with contextlib.suppress(live.NotYet):
+                taken_s = capture.grab()
+                return time.monotonic() - taken_s
+
+    with contextlib.closing(jetson.JetsonCapture(CameraConfig(**JETSON), 10, (640, 480))) as capture:
+        assert min(age_s() for _ in range(4)) < 0.3
+        time.sleep(1.5)
+        assert age_s() > 1.4
+        assert min(age_s() for _ in range(4)) < 0.3
 
 
 def test_the_pipeline_ends_when_its_parent_is_killed(children):

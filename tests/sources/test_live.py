@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from edge import InputError
-from edge.sources import frames, live, open_source, opencv
+from edge.sources import ffmpeg, frames, live, open_source, usb
 from edge.sources.live import LiveSource
 from tests.support import rtsp
 from tests.support.web import web_server
@@ -109,9 +109,9 @@ def test_a_usb_camera_is_followed_to_its_new_number(tmp_path, monkeypatch, name)
     opened, settings, link = [], {}, tmp_path / "by-id/usb-camera"
     device = SimpleNamespace(isOpened=lambda: True, set=settings.__setitem__, grab=lambda: True, release=lambda: None)
     monkeypatch.setattr(cv2, "VideoCapture", lambda path, backend: opened.append(path) or device)
-    monkeypatch.setattr(opencv, "STABLE_NAMES", link.parent)
+    monkeypatch.setattr(usb, "STABLE_NAMES", link.parent)
     link.parent.mkdir()
-    camera = opencv.UsbCamera(str(tmp_path / name), 10, (1280, 720))
+    camera = usb.UsbCamera(str(tmp_path / name), 10, (1280, 720))
     for number in (3, 5):
         (tmp_path / f"video{number}").touch()
         link.unlink(missing_ok=True)
@@ -123,6 +123,20 @@ def test_a_usb_camera_is_followed_to_its_new_number(tmp_path, monkeypatch, name)
     device.grab = lambda: False
     with pytest.raises(OSError, match="another program"):
         camera.connect()
+
+
+@pytest.mark.parametrize(("stamp_s", "taken_s"), [(497.0, 497.0), (0.0, None), (1.8e9, None)])
+def test_a_usb_picture_that_waited_in_a_buffer_has_its_drivers_time(monkeypatch, stamp_s, taken_s):
+    monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: 500.0))
+    device = SimpleNamespace(grab=lambda: True, get={cv2.CAP_PROP_POS_MSEC: 1000 * stamp_s}.get)
+    assert usb.UsbCapture(device).grab() == taken_s
+
+
+def test_a_frames_delay_runs_until_it_is_read(scripted):
+    camera, source = scripted
+    camera.play(500.0)
+    camera.now_s += 3
+    assert source.read(0).delay_s == 3
 
 
 def test_a_call_that_never_returns_is_given_up_on(scripted):
@@ -161,7 +175,7 @@ def server():
 
 
 def test_rtsp_outlasts_a_reboot_and_a_hang(server, monkeypatch, capfd, caplog):
-    monkeypatch.setattr(opencv, "READ_TIMEOUT_S", 1.0)
+    monkeypatch.setattr(ffmpeg, "READ_TIMEOUT_S", 1.0)
     with open_source(server.url, 10) as source:
         found = [source.read(PATIENCE_S) for _ in range(6)]
         assert found[0].image.shape == (240, 320, 3)

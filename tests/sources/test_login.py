@@ -90,6 +90,7 @@ def test_tcp_comes_first_and_the_transport_can_be_chosen(offered, asked, used):
         if used is None:
             assert "camera.transport: tcp" in problem_of(source)
         else:
+            watch(camera={"source": server.url, "transport": "tcp" if used == "udp" else "udp"}).close()  # a reload
             assert source.read(PATIENCE_S)
             assert bool(datagram_sockets() - before) == (used == "udp")
 

@@ -113,6 +113,14 @@ def test_whole_videos_whose_headers_overstate_are_not_called_truncated(tmp_path)
     assert len(read_all(tmp_path / "sound.mkv")) == 40
 
 
+@needs_ffmpeg
+def test_a_title_in_another_encoding_and_a_phones_rotation(tmp_path):
+    ffmpeg("-i", write_video(tmp_path / "a.avi"), "-metadata", os.fsdecode(b"title=Stra\xdfe"), tmp_path / "b.mp4")
+    ffmpeg("-i", tmp_path / "b.mp4", "-c", "copy", "-metadata:s:v", "rotate=90", tmp_path / "c.mp4")
+    turned = cv2.VideoCapture(str(tmp_path / "c.mp4")).read()[1]
+    np.testing.assert_array_equal(read_all(tmp_path / "c.mp4")[0].image, turned)
+
+
 @pytest.mark.parametrize("path", ["/clip.avi?token=1", "/download/17"])
 def test_a_video_on_a_web_server(tmp_path, monkeypatch, path):
     monkeypatch.setenv("no_proxy", "*")

@@ -8,13 +8,16 @@ from urllib.parse import quote
 SYSTEM_PYTHON = "/usr/bin/python3"
 PACKAGES = "python3-gi gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-good"
 MOVING_BALL = "videotestsrc is-live=true pattern=ball ! video/x-raw,format=I420,width=320,height=240,framerate=25/1"
+MJPEG = "jpegenc ! rtpjpegpay"
 
 
 class RtspServer:
     """`pictures` is a GStreamer pipeline that gives raw video. After `stop`, `start` reuses the port."""
 
-    def __init__(self, pictures=MOVING_BALL, user="viewer", password="hunter2", digest=False, transports="tcp+udp"):
-        self.options = ["digest" if digest else "basic", transports]
+    def __init__(
+        self, pictures=MOVING_BALL, user="viewer", password="hunter2", digest=False, transports="tcp+udp", payload=MJPEG
+    ):
+        self.options = ["digest" if digest else "basic", transports, payload]
         self.pictures, self.user, self.password = pictures, user, password
         self.port, self.process = 0, None
 
@@ -52,7 +55,7 @@ def installed():
         return False
 
 
-def serve(port, user, password, pictures, login, transports):
+def serve(port, user, password, pictures, login, transports, payload):
     import gi
 
     gi.require_version("Gst", "1.0")
@@ -62,7 +65,7 @@ def serve(port, user, password, pictures, login, transports):
 
     Gst.init(None)
     factory = GstRtspServer.RTSPMediaFactory(shared=True)
-    factory.set_launch(f"( {pictures} ! jpegenc ! rtpjpegpay name=pay0 )")
+    factory.set_launch(f"( {pictures} ! {payload} name=pay0 )")
     if transports == "udp":
         factory.set_protocols(GstRtsp.RTSPLowerTrans.UDP)
     permissions = GstRtspServer.RTSPPermissions()
