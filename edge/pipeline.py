@@ -36,8 +36,8 @@ class Pipeline:
 
     def step(self, frame: Frame, recorded: Faults = frozenset()) -> Result:
         self.cpu.start()
-        t_s = self._advance(frame.t_s)
         seen = self.channel.look(frame, self.cpu)
+        t_s = self._advance(frame.t_s)
         verdict = self._trust.judge(t_s, seen.signs, seen.ground, seen.detections.watching, seen.tracks, recorded)
         self.cpu.charge("sight")
         events = self._rules.update(t_s, seen.tracks, seen.ground if verdict.sees else seen.ground.unseen(), verdict)

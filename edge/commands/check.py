@@ -29,7 +29,7 @@ def command(site_file: Path) -> None:
         click.echo(f"fault: {fault}", err=True)
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
-    calibration = site.calibration
+    calibration, aspect = site.calibration, site.calibration.camera.pixel_aspect
     fit = f"worst error {np.nanmax(calibration.errors_m):.2f} m"
     if len(calibration.points) == 4:
         fit = "which always fit: add two more to have them checked"
@@ -37,6 +37,7 @@ def command(site_file: Path) -> None:
         "site": site.site,
         "calibration": f"{len(calibration.points)} points, {fit}",
         "camera": f"about {calibration.camera.position_m[2]:.1f} m above the ground",
+        "pixels": f"{aspect:.2f} times as wide as high" * (aspect != 1),
         "crossings": ", ".join(crossing.name for crossing in site.crossings) or "none, so no call is ever placed",
         "zones": ", ".join(zone.name for zone in site.zones),
         "lines": ", ".join(line.name for line in site.lines),

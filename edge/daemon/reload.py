@@ -37,7 +37,10 @@ class Basis:
         sized = camera.source in BOARD_CAMERAS or (camera.source or "").startswith("/dev/")  # others choose their own
         picture = calibration.image_size if sized else None, calibration.sensor_crop, lens
         kerbs = None if site.detector.model == "foreground" else site.crossings  # a network looks at them first
-        return cls((camera, camera.source and camera.address(), picture, in_camera), (weights, scene_key(site), kerbs))
+        return cls(
+            (camera, camera.source and camera.address(), picture, in_camera),
+            (weights, scene_key(site), kerbs, camera.thermal),
+        )
 
 
 @dataclass(frozen=True)

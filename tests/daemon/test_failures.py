@@ -18,6 +18,7 @@ from tests.support.roadside import IMAGE_SIZE, NORTH, write_site
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PASSWORD = "hunter2 #:@/%'\""
 FPS = 5
+KNOWS_THE_ROAD = "from edge.trust import background; background.SERVED_S = 0; import edge.__main__"
 
 
 def empty_road(folder):
@@ -80,7 +81,7 @@ def test_every_failure_is_a_call_and_every_repair_ends_it(broker, tmp_path):
         both_read(call=True)
 
     with (
-        running(log, "-m", "edge", "run", site) as daemon,
+        running(log, "-c", KNOWS_THE_ROAD, "run", site) as daemon,
         running(subscriber_logs[0], EXAMPLES / "controller.py", *where),
         running(subscriber_logs[1], EXAMPLES / "relay.py", *where, "--call-pin=17"),
     ):

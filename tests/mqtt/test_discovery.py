@@ -1,10 +1,10 @@
 import json
 import re
 
-from edge.daemon.health import Vitals
 from jinja2 import StrictUndefined
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from edge.daemon.vitals import Vitals
 from edge.rules.payloads import STATES
 from edge.sinks.mqtt import discovery
 from edge.sinks.mqtt.crossing import will

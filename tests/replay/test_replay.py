@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import cv2
@@ -57,6 +58,16 @@ def test_detections_become_tracks_events_and_stats(walk, tmp_path):
     stats = json.loads(files["stats"].read_text())
     assert stats["frames"] == 170
     assert set(stats["cpu_ms_per_frame"]) >= {"total", "read", "detect", "track", "rules"}
+
+
+def test_states_are_written_at_the_start_and_at_each_change(walk, tmp_path):
+    kerbwatch(*walk, "--states", tmp_path / "states")
+    states = [json.loads(line) for line in (tmp_path / "states").read_text().splitlines()]
+    assert [state["seq"] for state in states] == list(range(1, len(states) + 1))
+    assert {(state["topic"], state["valid_for_s"]) for state in states} == {("crossing/north", 3)}
+    assert [(state["t"], state["reason"] == "fault") for state in states[:2]] == [(0, True), (2, False)]
+    story = [key for key, _ in groupby((state["reason"], state["on_crossing"]) for state in states)]
+    assert ("waiting", 0) in story and story[-2:] == [("none", 1), ("none", 0)]
 
 
 def test_the_same_input_gives_the_same_bytes_and_fewer_frames_a_prefix(walk, tmp_path):

@@ -76,7 +76,8 @@ def test_from_no_file_to_a_call(page, tmp_path):
         heard = broker.subscribe()
         subprocess.run([sys.executable, "-m", "edge", "run", site_file], check=True, timeout=180)
         heard.catch_up()
-        assert any(state["call"] and state["reason"] == "intent" for state in heard.payloads("crossing/main"))
+        assert "approaching" in {event["reason"] for event in heard.payloads("events/intent")}
+        assert all(state["call"] for state in heard.payloads("crossing/main"))  # its background is new
 
 
 def test_mending_a_site_on_a_phone(page, tmp_path):
@@ -98,7 +99,7 @@ def test_mending_a_site_on_a_phone(page, tmp_path):
         hands.press("Solid")
         hands.click((300, 250), (500, 225), (490, 210), (290, 235))
         hands.press("Finish")
-        hands.see("Crossing main, kerb 2: occluders hide")
+        hands.see("Crossing main, kerb 2: 100% of the ground where people wait is behind an occluder")
         hands.press("Delete")
         hands.press("Save")
         hands.press("Save the site file")

@@ -26,7 +26,7 @@ FEW_EDGES = 4  # counted as the picture's, so that a scrap of outline proves not
 GAIN_LIMIT = 2.5  # a greater jump of brightness clips or drowns too much to be undone
 UPHEAVAL = 0.5  # share of the picture
 
-COVER_S = 300.0  # how long the road under a stopped vehicle is remembered
+COVER_S = 12 * 3600.0  # how long a stopped vehicle, and the road under it, is remembered
 MOST_COVERED = 32
 PULLING_AWAY = 0.6  # of a stopped vehicle's width: it changes at both ends at once, as no passer-by makes it
 
