@@ -38,6 +38,9 @@ class Places:
             return [to_px(shapely.get_coordinates(part)) for part in parts if not part.is_empty]
 
         self._area = cut(shapely.LinearRing(site.area)) if site.area else []
+        self._area += [
+            path for each in site.crossings for area in each.waiting for path in cut(shapely.LinearRing(area))
+        ]
         self._zones = [(zone.name, cut(shapely.Polygon(zone.polygon))) for zone in site.zones]
         self._lines = [(line.name, cut(shapely.LineString(line.points))) for line in site.lines]
         self._crossings = [

@@ -24,6 +24,7 @@ class Part(Section):
 class Marks(Part):
     image_size: tuple[Side, Side] | None = None
     lens: str | None = None
+    pixel_aspect: float | None = None
     sensor_crop: list[int] | None = None
     points: list[CalibrationPoint] = Field(default=[], max_length=MAX_POINTS)
 
@@ -34,6 +35,7 @@ class Shape(Part):
     name: str | None = None
     polygon: list[Point] | None = Field(default=None, max_length=MAX_VERTICES)
     kerbs: list[list[Point]] | None = Field(default=None, max_length=MAX_KERBS)
+    waiting: list[list[Point]] | None = Field(default=None, max_length=MAX_KERBS)
     points: list[Point] | None = Field(default=None, max_length=MAX_VERTICES)
     outline: list[Point] | None = Field(default=None, max_length=MAX_VERTICES)
     foot: Point | None = None

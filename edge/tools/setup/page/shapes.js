@@ -26,7 +26,7 @@ export const fromPixel = (shape, pixel) => (shape.inPixels ? rounded(pixel, 0) :
 // Moves everything that is in metres. A point that `move` cannot place stays.
 export function moveGround(draft, move) {
   for (const shape of shapes(draft).filter((each) => !each.inPixels)) {
-    for (const points of [shape.points, ...(shape.item.kerbs ?? [])]) {
+    for (const points of [shape.points, ...(shape.item.kerbs ?? []), ...(shape.item.waiting ?? [])]) {
       points.forEach((point, index) => (points[index] = rounded(move(point), 2) ?? point));
     }
   }
@@ -46,6 +46,7 @@ export function drawShapes(view, trace, place) {
     const style = shape.kind === "area" ? { dash: [7, 6], width: 1.5 } : { fill: shape.ring ? 0.2 : 0, width: shape.ring ? 1.5 : 3 };
     path(view, points, colour, style);
     for (const kerb of shape.item.kerbs ?? []) path(view, trace(kerb), COLOURS.kerb, { width: 4 });
+    for (const area of shape.item.waiting ?? []) path(view, trace(closed(area)), COLOURS.kerb, { dash: [7, 6], width: 1.5 });
     if (place && trace && shape.item.height) {
       const { camera } = store;
       path(view, camera.trace(closed(shape.points), shape.item.height), colour, { width: 1.5 });
