@@ -51,14 +51,25 @@ def slowed(recording, fps, start_s=0.0, end_s=np.inf):
             yield frame
 
 
+X264 = "-c:v libx264 -preset veryfast -threads 1 -sc_threshold 0"
+X265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:pools=1:frame-threads=1"
+
+
+def at_rate(encoder, rate):
+    return f"{encoder} -tune zerolatency -b:v {rate} -maxrate {rate} -bufsize {rate}"
+
+
 def through_h264(recording, path, fps, key_frame_s, crf=28):
+    return encoded(recording, path, fps, key_frame_s, f"{X264} -bf 0 -crf {crf}")
+
+
+def encoded(recording, path, fps, key_frame_s, codec):
     """As a network camera would send it. Needs ffmpeg."""
     recording = iter(recording)
     first = next(recording).image
     source = f"-f rawvideo -pix_fmt bgr24 -s {first.shape[1]}x{first.shape[0]} -r {fps} -i -"
-    codec = f"-c:v libx264 -preset veryfast -threads 1 -bf 0 -sc_threshold 0 -crf {crf} -g {round(key_frame_s * fps)}"
-    command = ["ffmpeg", "-v", "error", "-y", *source.split(), *codec.split(), "-pix_fmt", "yuv420p", str(path)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+    command = f"ffmpeg -v error -y {source} {codec} -g {round(key_frame_s * fps)} -pix_fmt yuv420p".split()
+    with subprocess.Popen([*command, str(path)], stdin=subprocess.PIPE) as encoder:
         encoder.stdin.write(first.tobytes())
         for frame in recording:
             encoder.stdin.write(frame.image.tobytes())
@@ -110,6 +121,79 @@ def covered(place=EVERYWHERE, level=90, noise_levels=2.0):
         shade = np.uint8(level * np.array([[[0.8], [1.0]], [[1.0], [1.15]]]).repeat(3, 2))
         part[:] = noise(cv2.resize(shade, part.shape[1::-1], interpolation=cv2.INTER_CUBIC), t_s)
         return image
+
+    return spoil
+
+
+def over_waiter(site, size=1.0, crossing=0, kerb=0, along=0.5, back_m=0.5):
+    """A square, `size` times as tall as someone who waits at a kerb, round that person. Also where they stand."""
+    here, camera = site.crossings[crossing], site.ground.camera
+    start, end = np.array(here.kerbs[kerb], float)[[0, -1]]
+    outward = np.array([end[1] - start[1], start[0] - end[0]]) / np.hypot(*(end - start))
+    outward *= np.sign(outward @ (start - np.mean(here.polygon, 0)))
+    feet_m = start + along * (end - start) + back_m * outward
+    corners = camera.person_boxes([feet_m])[0].reshape(2, 2)
+    half = size * (corners[1, 1] - corners[0, 1]) / 2 / np.array([camera.pixel_aspect, 1])
+    return (*(corners.mean(0) - half) / camera.image_size, *(corners.mean(0) + half) / camera.image_size), feet_m
+
+
+def drop(place, sigma=0.08):
+    """Water on the glass: a disc of blur. `sigma` is a share of its height."""
+
+    def spoil(image, t_s):
+        image = image.copy()
+        part = image[window(image, place)]
+        height, width = part.shape[:2]
+        disc = cv2.ellipse(np.zeros((height, width), np.float32), ((width / 2, height / 2), (width, height), 0), 1, -1)
+        disc = cv2.GaussianBlur(disc, (0, 0), height / 30)
+        part[:] = cv2.blendLinear(cv2.GaussianBlur(part, (0, 0), sigma * height), part, disc, 1 - disc)
+        return image
+
+    return spoil
+
+
+def mosaic(place, blocks=8):
+    """A camera's privacy mask."""
+
+    def spoil(image, t_s):
+        image = image.copy()
+        part = image[window(image, place)]
+        coarse = cv2.resize(part, (blocks, blocks), interpolation=cv2.INTER_AREA)
+        part[:] = cv2.resize(coarse, part.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        return image
+
+    return spoil
+
+
+def waiter(site, feet_m, from_m=(0, 3.6), seconds=3.0, colour=(45, 40, 40)):
+    """A figure that walks in, and stands."""
+
+    def spoil(image, t_s):
+        at_m = feet_m + np.multiply(from_m, max(1 - t_s / seconds, 0))
+        box = (
+            site.ground.camera.person_boxes([at_m])[0].reshape(2, 2) / site.calibration.image_size * image.shape[1::-1]
+        )
+        image, x, top, tall = image.copy(), box[:, 0].mean(), box[0, 1], box[1, 1] - box[0, 1]
+        wide = tall / site.ground.camera.pixel_aspect
+        for across, down, width, height in (
+            (0, 0.07, 0.11, 0.14),
+            (0, 0.36, 0.28, 0.46),
+            (-0.06, 0.75, 0.1, 0.5),
+            (0.06, 0.75, 0.1, 0.5),
+        ):
+            shape = (x + across * wide, top + down * tall), (width * wide, height * tall), 0
+            cv2.ellipse(image, shape, colour, -1, cv2.LINE_AA)
+        return image
+
+    return spoil
+
+
+def misted(clear=0.2, veil=190):
+    """`clear` is the share of the light that comes through, or a function of time."""
+
+    def spoil(image, t_s):
+        share = clear(t_s) if callable(clear) else clear
+        return cv2.convertScaleAbs(image, alpha=share, beta=veil * (1 - share))
 
     return spoil
 

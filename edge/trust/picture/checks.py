@@ -10,58 +10,86 @@ from edge.trust.faults import Fault
 from edge.trust.picture.freeze import FreezeWatch
 from edge.trust.picture.knock import KnockWatch
 from edge.trust.picture.lens import LensWatch
+from edge.trust.picture.patches import PatchWatch
 from edge.trust.picture.probes import Probes
+from edge.trust.picture.signs import needs_of
 from trackers.arrays import TRACK, Array
 
-VERSION = 1  # of the learned state
+VERSION = 1  # of the learned state, in which every other key may be missing
 LOOK_S = 0.4  # the least time between looks at the picture
 
 
 class PictureChecks:
     def __init__(self, site: Site) -> None:
-        self._site = site
-        self._probes = Probes(site, site.calibration.image_size)
-        self._lens, self._freeze, self._knock = LensWatch(self._probes.regions), FreezeWatch(), KnockWatch()
-        self._look_s = -inf
-        self._signs: frozenset[Fault] = frozenset()
+        self._site, self._needs, size_px = site, needs_of(site), site.calibration.image_size
+        self._probes, self._patches = Probes(site, size_px), PatchWatch(site, size_px)
+        self._lens, self._freeze, self._knock = LensWatch(), FreezeWatch(size_px), KnockWatch()
+        self._lens.lay_regions(self._probes.regions)
+        self._look_s, self._frozen = -inf, False
+        self._spoilt: frozenset[Fault] = frozenset()
 
     def warm(self) -> None:
         """Compile or load the kernels, leaving the state as it is."""
-        spare = PictureChecks(self._site)
-        spare.update(0.0, np.zeros((36, 64, 3), np.uint8), np.empty(0, TRACK))
+        spare, image = PictureChecks(self._site), np.zeros((36, 64, 3), np.uint8)
+        spare.update(0.0, image, np.empty(0, TRACK))
+        spare._patches.update(LOOK_S, image, 0.0, picture_clear=True)
+        FreezeWatch.warm()
         KnockWatch.warm()
 
     def update(self, t_s: float, image: Array, tracks: Array) -> frozenset[Fault]:
         """The signs as of this frame. It is for the caller's latch to make them last."""
+        image = np.ascontiguousarray(image)
         if t_s - self._look_s >= LOOK_S - 1e-6:
-            self._look_s, self._signs = t_s, frozenset(map(Fault, self._look(t_s, image, tracks)))
-        return self._signs
+            self._look_s, self._spoilt = t_s, self._look(t_s, image)
+        if self._lens.picture_clear:  # black and white do not change either
+            self._frozen = self._freeze.update(t_s, image, tracks)
+        signs = self._spoilt | {Fault.FROZEN} if self._frozen else self._spoilt
+        if self._knock.moved:
+            signs |= {Fault.CAMERA_MOVED}
+        if self._knock.no_landmarks:
+            signs |= {Fault.NO_LANDMARKS}
+        return signs
 
     def reconfigure(self, site: Site) -> None:
         """Keeps every sign in force, and all that is known but what a new calibration outdates."""
-        old, self._site = self._site, site
-        if site.calibration.fingerprint != old.calibration.fingerprint:
+        old, self._site, self._needs = self._site, site, needs_of(site)
+        recalibrated = site.calibration.fingerprint != old.calibration.fingerprint
+        if recalibrated:
             self._knock = KnockWatch()
-        self._probes = Probes(site, self._probes.size_px)
-        self._lens.set_regions(self._probes.regions)
+        if recalibrated or (site.crossings, site.area) != (old.crossings, old.area):
+            self._lay_out(self._probes.size_px)
 
     def learned(self) -> dict[str, Any]:
-        return {"version": VERSION, "view": self._knock.learned()}
+        return {
+            "version": VERSION,
+            "view": self._knock.learned(),
+            "mist": self._lens.mist.learned(),
+            "patches": self._patches.learned(),
+            "frozen": self._freeze.caught,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         """Damaged state is ignored. The caller vouches that it is from this calibration."""
         if isinstance(state, dict) and state.get("version") == VERSION:
             self._knock.restore(state.get("view"))
+            self._lens.mist.restore(state.get("mist"))
+            self._patches.restore(state.get("patches"))
+            self._frozen = self._freeze.caught = state.get("frozen") is True
 
-    def _look(self, t_s: float, image: Array, tracks: Array) -> set[str]:
+    def _lay_out(self, size_px: tuple[int, int]) -> None:
+        former, self._patches = self._patches, PatchWatch(self._site, size_px)
+        self._patches.inherit(former)
+        self._probes = Probes(self._site, size_px)
+        self._lens.lay_regions(self._probes.regions)
+
+    def _look(self, t_s: float, image: Array) -> frozenset[Fault]:
         if (size_px := (image.shape[1], image.shape[0])) != self._probes.size_px:
-            self._probes = Probes(self._site, size_px)
+            self._lay_out(size_px)
         reading = self._probes.read(image)
-        faults = self._lens.update(t_s, reading)
-        if self._freeze.update(t_s, reading.changes, tracks) and not faults:  # black and white do not change either
-            faults.add("frozen")
-        if not faults and self._lens.clear:
-            self._knock.update(t_s, image)
-        if self._knock.moved:
-            faults.add("camera_moved")
-        return faults
+        signs, noise_levels = self._lens.update(t_s, reading, self._needs), float(reading.measures["noise"][0])
+        self._patches.update(t_s, image, noise_levels, self._lens.picture_clear)
+        if self._patches.obscured and not signs:
+            signs = {Fault.COVERED}
+        if self._lens.clear and not self._frozen:
+            self._knock.update(t_s, image, noise_levels)
+        return frozenset(signs)

@@ -1,79 +1,61 @@
-"""Tells a frozen picture from a quiet street.
+"""Tells a frozen picture from a quiet street. docs/picture.md has the physics.
 
-A sensor's noise never repeats, but a video encoder drops it: between key frames, a still scene decodes to the same
-bytes. So a picture is frozen only once it has stayed the same for longer than this camera takes to refresh it, or when
-someone stops dead in mid-stride along with everything else.
+Only movement and a sensor's noise prove that a picture is live. Mere change does not: a rate-controlled encoder keeps
+reworking a frozen picture, and may change it more than a live one. But a frugal encoder drops the noise, and then a key
+frame that differs from the last is all that a quiet street shows. That is believed while nothing speaks against it.
 """
 
 from math import inf
 
 import numpy as np
 
-from trackers.arrays import Array
-from trackers.jit import kernel
+from edge.trust.picture.life import Movement, Noise, Refresh, anyone_in_view
+from edge.trust.picture.pulse import Pulse
+from edge.trust.picture.rhythm import LEAST_WAIT_S
+from trackers.arrays import TRACK, Array
 
-LEAST_WAIT_S, MOST_WAIT_S = 2.0, 30.0
-REFRESH_SHARE = 0.25  # of the probes: noise or a key frame changes more, and passers-by fewer
-STILL_SHARE = 0.02  # a clock printed on the picture changes fewer
-MOVEMENT_LEVELS = 12.0  # more than an encoder adds as it refines a still picture
-NOISE_PAUSE_S = 0.75  # refreshes closer than this are the sensor's own noise, not key frames
-KNOWN_AFTER_REFRESHES = 4
-MEMORY_S = 600.0
-STRIDE_MPS = 0.8
-SEEN_S = 0.7
+STEP_S, LONGEST_STEP_S = 0.095, 1.0  # between the frames that are compared; an outage is no evidence
+LONGEST_UNPROVEN_S = 90 * 60.0
 
 
 class FreezeWatch:
-    def __init__(self) -> None:
-        self._changed_s = self._moved_s = self._refreshed_s = inf
-        self._refreshes = 0
-        self._pause_s = self._longest_pause_s = self._longest_at_s = 0.0
-        self._mid_stride = self._frozen = False
+    def __init__(self, size_px: tuple[int, int]) -> None:
+        self.caught = False  # it has been seen to freeze, so nothing but proof will do
+        self._pulse, self._size_px = Pulse(size_px), size_px
+        self._movement, self._noise, self._refresh = Movement(), Noise(), Refresh()
+        self._stepped_s: float | None = None  # in the frames' time. The others count only the time watched.
+        self._watched_s, self._proven_s = 0.0, -inf
 
-    def update(self, t_s: float, changes: Array, tracks: Array) -> bool:
-        """`changes` holds how far each probe has changed since the last look."""
-        share, most = _summary(changes)
-        seen, striding = _people(tracks)
-        first = self._changed_s == inf
-        if share >= REFRESH_SHARE or first:
-            self._note_refresh(t_s)
-        if share >= STILL_SHARE or first:
-            self._changed_s = t_s
-        noisy = share >= REFRESH_SHARE and self._pause_s < NOISE_PAUSE_S
-        if most > MOVEMENT_LEVELS or noisy or first:
-            self._moved_s, self._mid_stride = t_s, striding
-        self._mid_stride &= seen
-        stopped_dead = self._mid_stride and not striding and t_s - self._moved_s >= LEAST_WAIT_S - 1e-6
-        self._frozen = stopped_dead or t_s - self._changed_s >= self._wait_s() - 1e-6
-        return self._frozen
+    @staticmethod
+    def warm() -> None:
+        FreezeWatch((64, 36)).update(0.0, np.zeros((36, 64, 3), np.uint8), nobody := np.empty(0, TRACK))
+        anyone_in_view(nobody)
+        Movement().stopped_dead(0.0, nobody)
 
-    def _wait_s(self) -> float:
-        if self._refreshes < KNOWN_AFTER_REFRESHES:
-            return MOST_WAIT_S
-        return min(max(1.25 * self._longest_pause_s + 0.5, LEAST_WAIT_S), MOST_WAIT_S)
+    def update(self, t_s: float, image: Array, tracks: Array) -> bool:
+        since_s = 0.0 if self._stepped_s is None else min(t_s - self._stepped_s, LONGEST_STEP_S)
+        now_s = self._watched_s + since_s
+        if self._stepped_s is None or since_s >= STEP_S:
+            self._stepped_s, self._watched_s = t_s, now_s
+            self._step(now_s, image, tracks)
+        unproven_s = now_s - max(self._proven_s, 0.0) + 1e-6
+        if unproven_s < LEAST_WAIT_S or self.caught:
+            return self.caught
+        self.caught = (
+            (self._proven_s == -inf and anyone_in_view(tracks))  # and nobody has ever stirred
+            or self._movement.stopped_dead(now_s, tracks)
+            or self._noise.gone(now_s)
+            or self._refresh.given_up(now_s)
+            or unproven_s >= LONGEST_UNPROVEN_S
+        )
+        return self.caught or self._refresh.overdue(now_s)
 
-    def _note_refresh(self, t_s: float) -> None:
-        pause_s = max(t_s - self._refreshed_s, 0.0)
-        # One freeze must not teach patience. Two in a row are the camera's new habit.
-        habit_s = min(pause_s, self._pause_s) if self._frozen else pause_s
-        if habit_s >= 0.8 * self._longest_pause_s:
-            self._longest_pause_s, self._longest_at_s = max(habit_s, self._longest_pause_s), t_s
-        elif t_s - self._longest_at_s > MEMORY_S:
-            self._longest_pause_s, self._longest_at_s = self._longest_pause_s / 2, t_s
-        self._refreshed_s, self._pause_s, self._refreshes = t_s, pause_s, self._refreshes + 1
-
-
-@kernel
-def _summary(changes: Array) -> tuple[float, float]:
-    return np.count_nonzero(changes) / len(changes), float(changes.max())
-
-
-@kernel
-def _people(tracks: Array) -> tuple[bool, bool]:
-    """Whether anyone is in plain view, and whether any of those is walking."""
-    seen = striding = False
-    for track in tracks:
-        if track.id > 0 and not track.hidden:
-            seen = True
-            striding |= track.unseen_s < SEEN_S and np.hypot(track.velocity_mps[0], track.velocity_mps[1]) > STRIDE_MPS
-    return seen, striding
+    def _step(self, now_s: float, image: Array, tracks: Array) -> None:
+        if (size_px := (image.shape[1], image.shape[0])) != self._size_px:
+            self._pulse, self._size_px = Pulse(size_px), size_px
+        step = self._pulse.read(image)
+        moving = self._movement.update(now_s, step, tracks)
+        noisy = self._noise.update(now_s, step, moving)
+        self._refresh.update(now_s, step, moving or noisy)
+        if moving or noisy:
+            self._proven_s, self.caught = now_s, False

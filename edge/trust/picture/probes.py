@@ -23,12 +23,16 @@ WHITE = 245.0
 LEFT_OUT = 1e9
 
 # What is measured in each region, in grey levels. Detail is the RMS second difference, less the noise's part.
-LEVEL, BURNT_SHARE, NOISE, FINE_DETAIL, DETAIL, DETAIL_ACROSS, DETAIL_DOWN = range(7)
+MEASURE = np.dtype(
+    [
+        (name, "f8")
+        for name in ("level", "burnt_share", "noise", "fine_detail", "detail", "detail_across", "detail_down")
+    ]
+)
 
 
 class Reading(NamedTuple):
-    measures: Array  # a row for each region
-    changes: Array  # the most that each probe has changed since the last reading
+    measures: Array  # a MEASURE for each region
     grid: Array  # the samples of the probes that span the picture
     grid_before: Array
 
@@ -44,7 +48,7 @@ class Probes:
         heights_px = camera.person_height_px(watched_px)
         person_px = np.median(heights_px[np.isfinite(heights_px)]) if np.isfinite(heights_px).any() else 0.0
         regions = [(grid_px, person_px), *(_kerb_stretches(site, camera) or [(watched_px, person_px)])]
-        crosses = np.concatenate([_crosses(centres, height_px, size_px) for centres, height_px in regions])
+        crosses = np.concatenate([_crosses(centres, height_px, camera) for centres, height_px in regions])
         self._columns, self._rows = (np.ascontiguousarray(crosses[..., axis]) for axis in (0, 1))
         self._starts = np.cumsum([0, *(len(centres) for centres, _ in regions)])
         self._greys = np.zeros(crosses.shape[:2], np.float32)
@@ -52,10 +56,12 @@ class Probes:
         self.size_px, self.regions = size_px, len(regions)
 
     def read(self, image: Array) -> Reading:
-        before, self._greys = self._greys, _sample(np.ascontiguousarray(image), self._rows, self._columns)
+        before, self._greys = self._greys, _sample(image, self._rows, self._columns)
         before, self._first = self._greys if self._first else before, False
         grid = slice(GRID[0] * GRID[1])
-        return Reading(*_measure(self._greys, before, self._starts), self._greys[grid], before[grid])
+        measures = np.empty(self.regions, MEASURE)
+        _measure(self._greys, before, self._starts, measures)
+        return Reading(measures, self._greys[grid], before[grid])
 
 
 def _kerb_stretches(site: Site, camera: Camera) -> list[tuple[Array, float]]:
@@ -79,9 +85,10 @@ def _kerb_stretches(site: Site, camera: Camera) -> list[tuple[Array, float]]:
     return stretches
 
 
-def _crosses(centres_px: Array, person_px: float, size_px: tuple[int, int]) -> Array:
-    step_px = max(round(min(FINE_STEP * person_px, size_px[0] / 100)), LEAST_STEP_PX)
-    last_px, reach_px = np.subtract(size_px, 1), COARSE * step_px
+def _crosses(centres_px: Array, person_px: float, camera: Camera) -> Array:
+    down_px = min(FINE_STEP * person_px, camera.image_size[0] * camera.pixel_aspect / 100)
+    step_px = np.maximum(np.rint([down_px / camera.pixel_aspect, down_px]), LEAST_STEP_PX)
+    last_px, reach_px = np.subtract(camera.image_size, 1), COARSE * step_px
     # The arms stay within the region, or the rim of a cover would count as detail.
     centres_px = np.rint(np.clip(centres_px, centres_px.min(0) + reach_px, centres_px.max(0) - reach_px))
     return np.clip(centres_px[:, None] + step_px * CROSS, 0, last_px).astype(np.uint32)
@@ -98,9 +105,8 @@ def _sample(image: Array, rows: Array, columns: Array) -> Array:
 
 
 @kernel
-def _measure(greys: Array, before: Array, starts: Array) -> tuple[Array, Array]:
-    measures, changes = np.empty((len(starts) - 1, 7)), np.zeros(len(greys), np.float32)
-    for region in range(len(measures)):
+def _measure(greys: Array, before: Array, starts: Array, measures: Array) -> None:
+    for region, out in enumerate(measures):
         first, count = starts[region], starts[region + 1] - starts[region]
         flicker, fine = np.empty((count, 9), np.float32), np.empty((count, 2), np.float32)
         level = burnt = fine_sq = across_sq = down_sq = steady_sq = 0.0
@@ -108,7 +114,6 @@ def _measure(greys: Array, before: Array, starts: Array) -> tuple[Array, Array]:
             p = first + i
             for k in range(9):
                 flicker[i, k] = abs(greys[p, k] - before[p, k])
-                changes[p] = max(changes[p], flicker[i, k])
                 level += greys[p, k]
                 burnt += greys[p, k] >= WHITE
             twice = 2 * greys[p, 0]
@@ -122,18 +127,18 @@ def _measure(greys: Array, before: Array, starts: Array) -> tuple[Array, Array]:
                 flicker[i], fine[i] = LEFT_OUT, LEFT_OUT
         # Noise differs both from look to look and from pixel to pixel. Movement does only one, and gravel the other.
         noise = min(_spread(flicker.ravel()) / np.sqrt(2), _spread(fine.ravel()) / np.sqrt(6))
-        out = measures[region]
-        out[LEVEL], out[BURNT_SHARE], out[NOISE] = level / (9 * count), burnt / (9 * count), noise
-        for column, total_sq in (
-            (FINE_DETAIL, fine_sq),
-            (DETAIL, (across_sq + down_sq) / 2),
-            (DETAIL_ACROSS, across_sq),
-            (DETAIL_DOWN, down_sq),
-        ):
-            out[column] = np.sqrt(max(total_sq / count - 6 * noise**2, 0.0))
+        out.level, out.burnt_share, out.noise = level / (9 * count), burnt / (9 * count), noise
+        out.fine_detail = _beyond(fine_sq / count, 6 * noise**2)
+        out.detail_across = _beyond(across_sq / count, 6 * noise**2)
+        out.detail_down = _beyond(down_sq / count, 6 * noise**2)
         # The mean of two looks has half the noise, which tells a cover from bare asphalt in poorer light.
-        out[DETAIL] = min(out[DETAIL], np.sqrt(max(steady_sq / count - 3 * noise**2, 0.0)))
-    return measures, changes
+        steady = _beyond(steady_sq / count, 3 * noise**2)
+        out.detail = min(_beyond((across_sq + down_sq) / 2 / count, 6 * noise**2), steady)
+
+
+@kernel
+def _beyond(mean_sq: float, noise_sq: float) -> float:
+    return float(np.sqrt(max(mean_sq - noise_sq, 0.0)))
 
 
 @kernel

@@ -11,6 +11,12 @@ def footage(request):
 
 
 @pytest.fixture
+def campus(data):
+    cv2.setNumThreads(1)
+    return scenery.campus(data)
+
+
+@pytest.fixture
 def street():
     cv2.setNumThreads(1)
     return scenery.demo_street()

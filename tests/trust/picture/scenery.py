@@ -1,7 +1,8 @@
 """Footage with a crossing on it, and a way to watch it."""
 
+import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -30,7 +31,14 @@ class Footage:
         return spoil.spoiled(spoil.looped(self.images, fps, seconds), spoiler or spoil.together(), start_s, end_s)
 
     def emptied(self):
-        return Footage(self.site, [np.median(self.images[::3], 0).astype(np.uint8)])
+        return Footage(self.site, [self._empty])
+
+    @cached_property
+    def _empty(self):
+        return np.median(self.images[::3], 0).astype(np.uint8)
+
+    def shrunk(self, width):
+        return Footage(self.site, [_shrunk(image, width) for image in self.images])
 
 
 @cache
@@ -50,11 +58,22 @@ def _shrunk(image, width):
     return cv2.resize(image, (width, width * image.shape[0] // image.shape[1]), interpolation=cv2.INTER_AREA)
 
 
-def changes(watcher, recording):
+def changes(watcher, recording, tracks=NOBODY):
     """Each change of the faults, as (time, faults). `watcher` is a PictureChecks, or a site to make one for."""
     sight, log = watcher if isinstance(watcher, PictureChecks) else PictureChecks(watcher), [(0.0, set())]
     latch = Latch()
     for frame in recording:
-        if (faults := latch.update(frame.t_s, sight.update(frame.t_s, frame.image, NOBODY))) != log[-1][1]:
+        if (faults := latch.update(frame.t_s, sight.update(frame.t_s, frame.image, tracks))) != log[-1][1]:
             log.append((frame.t_s, set(faults)))
     return log[1:]
+
+
+def restarted(site, state):
+    sight = PictureChecks(site)
+    sight.restore(json.loads(json.dumps(state, allow_nan=False)))
+    return sight
+
+
+def edited(site, **keys):
+    document = site.model_dump(include={"site", "calibration", "crossings", "detector"}, exclude_defaults=True)
+    return Site.model_validate(document | keys)

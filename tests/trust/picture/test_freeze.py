@@ -7,11 +7,20 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.trust.picture import PictureChecks
+from edge.trust.picture import PictureChecks, freeze
+from edge.trust.picture.pulse import Pulse
 from tests.support import spoil
-from tests.trust.picture.scenery import changes
-from trackers.arrays import Detections
+from tests.trust.picture.scenery import changes, restarted
+from trackers.arrays import TRACK, Detections
 from trackers.multi.tracker import Tracker
+
+needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+ENCODERS = {  # seconds between key frames, and options
+    "H.264 at a constant rate": (1, spoil.at_rate(spoil.X264, "300k")),
+    "H.264, starved": (2, spoil.at_rate(spoil.X264, "80k")),
+    "H.264 with B-frames": (1, f"{spoil.X264} -b:v 200k"),
+    "H.265 at a constant rate": (1, spoil.at_rate(spoil.X265, "150k")),
+}
 
 
 def key_frames_only(every_s):
@@ -27,11 +36,18 @@ def key_frames_only(every_s):
     return spoiler
 
 
-def test_a_frozen_picture_is_a_fault_within_3_s_each_time(footage):
-    recording = spoil.spoiled(footage.play(26, spoil.frozen(), 4, 12), spoil.frozen(), 18, 22)
+def test_a_frozen_picture_is_a_fault_each_time(footage):
+    recording = spoil.spoiled(footage.play(27, spoil.frozen(), 4, 12), spoil.frozen(), 17, 22)
     times_s, faults = zip(*changes(footage.site, recording))
     assert faults == ({"frozen"}, set(), {"frozen"}, set())
-    assert all(0 < late_s <= 3 for late_s in np.subtract(times_s, (4, 12, 18, 22)))
+    assert all(0 < late_s <= 3 for late_s in np.subtract(times_s, (4, 13, 17, 23)))
+
+
+def test_light_that_changes_over_an_empty_street_does_not_hide_its_noise(street):
+    def cloud(image, t_s):
+        return cv2.convertScaleAbs(image, alpha=1 - min(t_s, 5) / 10)
+
+    assert not changes(street.site, spoil.spoiled(street.emptied().play(16, cloud, 8, fps=5), spoil.noisy(1)))
 
 
 def test_a_clock_printed_on_it_does_not_hide_a_freeze(street):
@@ -42,19 +58,20 @@ def test_a_clock_printed_on_it_does_not_hide_a_freeze(street):
     assert faults == {"frozen"} and raised_s <= 7
 
 
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@needs_ffmpeg
 def test_an_empty_street_through_h264_is_not_frozen(footage, tmp_path):
     quiet = footage.emptied().play(26, spoil.noisy(1.5), fps=5)
     recording = list(spoil.through_h264(quiet, tmp_path / "quiet.mkv", 5, key_frame_s=5, crf=32))
     assert np.mean([np.array_equal(a.image, b.image) for a, b in pairwise(recording)]) > 0.3
-    assert not changes(footage.site, recording)
+    assert changes(footage.site, recording) == [(2, {"frozen"}), (7, set())]  # unknown until its second key frame
 
 
 @pytest.mark.parametrize(("every_s", "within_s"), [(1, 3), (2, 3.5), (4, 6), (20, 26)])
 def test_patience_follows_the_key_frames(street, every_s, within_s):
     end_s = 6 * every_s
     quiet = street.emptied().play(end_s + 30, key_frames_only(every_s))
-    [(raised_s, faults)] = changes(street.site, spoil.spoiled(quiet, spoil.frozen(), end_s))
+    *at_first, (raised_s, faults) = changes(street.site, spoil.spoiled(quiet, spoil.frozen(), end_s))
+    assert all(t_s <= every_s + 2.5 for t_s, _ in at_first)
     assert faults == {"frozen"} and end_s < raised_s <= end_s + within_s
 
 
@@ -63,17 +80,76 @@ def test_a_camera_that_slows_its_key_frames_is_soon_believed(street):
     assert changes(street.site, quiet)[-1] < (26, set())
 
 
-def test_a_picture_that_never_changes_is_frozen_in_the_end(street):
-    assert changes(street.site, street.emptied().play(35)) == [(30, {"frozen"})]
+def test_a_picture_that_never_changes_is_frozen_as_soon_as_the_start_is_over(street):
+    assert changes(street.site, street.emptied().play(4, fps=10)) == [(2, {"frozen"})]
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_a_freeze_ahead_of_an_encoder_is_caught_until_it_thaws(campus, encoder, tmp_path):
+    recording = campus.shrunk(384).play(17, spoil.frozen(), 3, 13, fps=7)
+    (raised_s, faults), (ended_s, none) = changes(
+        campus.site, spoil.encoded(recording, tmp_path / "v.mkv", 7, *ENCODERS[encoder])
+    )
+    assert (faults, none) == ({"frozen"}, set())
+    assert 3 < raised_s <= 6 and 13 < ended_s <= 16
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_people_who_have_never_stirred_are_a_freeze_and_an_empty_street_is_not(campus, encoder, tmp_path):
+    def through(recording):
+        return spoil.encoded(recording, tmp_path / "v.mkv", 7, *ENCODERS[encoder])
+
+    small, someone = campus.shrunk(384), np.zeros(1, TRACK)
+    someone["id"] = 1
+    assert changes(campus.site, through(small.play(6, spoil.frozen(), fps=7)), someone) == [(2, {"frozen"})]
+    assert not changes(campus.site, through(small.emptied().play(12, spoil.noisy(), fps=7)))
+
+
+@needs_ffmpeg
+def test_an_empty_street_that_loses_its_noise_is_frozen(campus, tmp_path):
+    quiet = spoil.spoiled(campus.emptied().shrunk(384).play(14, spoil.noisy(3), fps=7), spoil.frozen(), 8)
+    [(raised_s, faults)] = changes(
+        campus.site, spoil.encoded(quiet, tmp_path / "v.mkv", 7, 1, spoil.at_rate(spoil.X264, "600k"))
+    )
+    assert faults == {"frozen"} and 8 < raised_s <= 11.5
+
+
+def test_neither_a_reload_nor_a_restart_ends_a_freeze_but_movement_does(street):
+    sight = PictureChecks(street.site)
+    assert changes(sight, spoil.spoiled(street.play(10, spoil.noisy()), spoil.frozen(), 6))[-1][1] == {"frozen"}
+    sight.reconfigure(street.site)
+    sight = restarted(street.site, sight.learned())
+    recording = spoil.spoiled(street.play(16, lambda image, t_s: street.images[0], 0, 10), key_frames_only(1), 0, 10)
+    (raised_s, _), (ended_s, none) = changes(sight, recording)
+    assert (raised_s, none) == (0, set()) and 10 < ended_s <= 14
+
+
+def test_key_frames_alone_are_not_believed_for_ever(street, monkeypatch):
+    monkeypatch.setattr(freeze, "LONGEST_UNPROVEN_S", 10.0)
+    assert changes(street.site, street.emptied().play(12, key_frames_only(2))) == [(10, {"frozen"})]
+
+
+def test_the_noise_is_measured_and_movement_is_not_taken_for_it(street):
+    pulse, noise = Pulse((640, 360)), spoil.noisy(3)
+    for left in range(100, 220, 30):
+        step = pulse.read(
+            noise(cv2.rectangle(street.images[0].copy(), (left, 100), (left + 30, 200), (0, 0, 0), -1), 0)
+        )
+    assert step.moved > step.entered > 0 and step.undone_share == pytest.approx(0.5, abs=0.05)
+    assert step.noise_levels == pytest.approx(3, rel=0.1)
 
 
 def test_someone_stopped_in_mid_stride_shows_a_freeze_without_the_wait(street):
-    """This camera has no noise, so its picture alone would be believed for 30 s."""
+    """This camera has no noise, and its key frames differ though nothing else does."""
     sight, tracker, still, frozen_s = PictureChecks(street.site), Tracker(street.site.ground), street.images[0], []
+    refresh = key_frames_only(1)
     for n in range(80):
         [box] = street.site.ground.camera.person_boxes([[-4 + 1.4 * min(n / 10, 4), -2.5]])
         corners = np.rint(box.reshape(2, 2) * still.shape[1] / 960).astype(int).tolist()
         image = cv2.rectangle(still.copy(), *corners, (30, 30, 30), -1)
+        image = cv2.add(image, refresh(np.full_like(image, 4), n / 10))
         tracker.predict(n / 10)
         if sight.update(n / 10, image, tracker.update(Detections(box[None], np.array([0.9])))) == {"frozen"}:
             frozen_s.append(n / 10)

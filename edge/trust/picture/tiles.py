@@ -1,0 +1,140 @@
+"""Tiles about 0.35 m across, that cover the part of the picture in which people wait, and what each of them shows."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from edge.config import Site
+from trackers.arrays import Array
+from trackers.ground.camera import PERSON_HEIGHT_M, Camera
+from trackers.jit import kernel
+
+SIDE = 8  # samples, each the mean of four pixels
+SAMPLES_A_PERSON = 40  # in their height
+MOST_TILES = 600  # beyond it, they grow
+CONTROL_GRID = (8, 6)  # of tiles spread over the picture, which show what has befallen all of it
+CONTROLS = CONTROL_GRID[0] * CONTROL_GRID[1]
+TEXTURE_SPAN = 2  # samples
+CRISP_LEVELS = 5.0
+
+# In grey levels. Texture is the mixed second difference, which a blur, a mosaic and a slope of light all lack.
+VIEW = np.dtype(
+    [
+        ("level", "f4"),
+        ("span", "f4"),  # from the darkest sample to the brightest
+        ("steepest", "f4"),  # step between neighbouring samples
+        ("slope", "f4"),  # from the left to the right
+        ("texture_sq", "f4"),  # that this look shares with the last, which leaves out the noise
+        ("crisp_share", "f4"),  # of the samples, at which there is fine detail that no blur or mosaic lets through
+        ("change", "f4"),  # the mean, since the last look
+    ]
+)
+
+
+class Tiles:
+    """The controls come first. A tile's `neighbours` are its square of nine, by columns, with -1 for each gap."""
+
+    def __init__(self, site: Site, size_px: tuple[int, int]) -> None:
+        camera = site.ground.camera.scaled(size_px)
+        bands = _bands(site, camera)
+        coarseness = 1.0
+        while True:
+            grids = [_grid(pixels, _step_px(camera, coarseness * person_px)) for pixels, person_px in bands]
+            if sum(len(grid[0]) for grid in grids) <= max(MOST_TILES, 4 * len(grids)):
+                break
+            coarseness *= 1.2
+        step_px = grids[0][1][0] if grids else np.ones(2)
+        spread = (np.indices(CONTROL_GRID[::-1])[::-1].reshape(2, -1).T + 0.5) / CONTROL_GRID * size_px
+        corners, steps, neighbours = [spread], [np.broadcast_to(step_px, spread.shape)], [np.full((len(spread), 9), -1)]
+        for corners_px, steps_px, around in grids:
+            neighbours.append(np.where(around < 0, -1, around + sum(map(len, corners))))
+            corners.append(corners_px)
+            steps.append(steps_px)
+        corners_px, steps_px = np.concatenate(corners), np.concatenate(steps)
+        # Two pixels for each sample, along each axis.
+        pixels = corners_px[..., None] + steps_px[..., None] * np.arange(2 * SIDE) / 2
+        self._columns, self._rows = (pixels[:, axis].clip(0, size_px[axis] - 1).astype(np.uint32) for axis in (0, 1))
+        self.neighbours = np.concatenate(neighbours)
+        self.sizes = SIDE * steps_px / size_px  # these two as shares of the picture
+        self.places = corners_px / size_px + self.sizes / 2
+        self.samples: Array = np.empty((0, SIDE, SIDE), np.float32)
+
+    def read(self, image: Array) -> Array:
+        before, self.samples = self.samples, _sample(image, self._rows, self._columns)
+        views = np.empty(len(self.samples), VIEW)
+        _describe(self.samples, before if len(before) else self.samples, views)
+        return views
+
+
+def _bands(site: Site, camera: Camera) -> list[tuple[Array, float]]:
+    """For each waiting area, pixels that fill the space above it up to the head, and a person's height there."""
+    bands = []
+    for crossing in site.crossings:
+        for pavement in crossing.waiting_areas:
+            if pavement.is_empty:
+                continue
+            left, near, right, far = pavement.bounds
+            pitch_m = max(0.2, max(right - left, far - near) / 200)
+            feet_m = np.mgrid[left:right:pitch_m, near:far:pitch_m].reshape(2, -1).T
+            feet_m = feet_m[shapely.contains_xy(pavement, *feet_m.T)]
+            heights_px = camera.person_height_px(camera.to_pixel(feet_m))
+            pixels = np.stack([camera.to_pixel(feet_m, z_m) for z_m in np.linspace(0.1, PERSON_HEIGHT_M, 8)])
+            seen = ((pixels >= 0) & (pixels < camera.image_size)).all(2) & np.isfinite(heights_px)
+            if seen.any():
+                bands.append((pixels[seen], float(np.median(heights_px[seen.any(0)]))))
+    return bands
+
+
+def _step_px(camera: Camera, person_px: float) -> Array:
+    return np.maximum(person_px / SAMPLES_A_PERSON / np.array([camera.pixel_aspect, 1.0]), 1.0)
+
+
+def _grid(pixels: Array, step_px: Array) -> tuple[Array, Array, Array]:
+    """The corners, steps and neighbours of the tiles that hold these pixels."""
+    cells = np.unique((pixels // (SIDE * step_px)).astype(int), axis=0)
+    index = np.full(cells.max(0) + 2, -1)  # the spare row and column serve for -1 too
+    index[cells[:, 0], cells[:, 1]] = np.arange(len(cells))
+    around = cells[:, None] + np.indices((3, 3)).reshape(2, -1).T - 1
+    return cells * SIDE * step_px, np.broadcast_to(step_px, cells.shape), index[around[..., 0], around[..., 1]]
+
+
+@kernel
+def _sample(image: Array, rows: Array, columns: Array) -> Array:
+    samples = np.empty((len(rows), SIDE, SIDE), np.float32)
+    for tile in range(len(rows)):
+        for down in range(SIDE):
+            upper, lower = image[rows[tile, 2 * down]], image[rows[tile, 2 * down + 1]]
+            for across in range(SIDE):
+                left, right = columns[tile, 2 * across], columns[tile, 2 * across + 1]
+                total = np.int32(upper[left, 1]) + upper[right, 1] + lower[left, 1] + lower[right, 1]
+                samples[tile, down, across] = np.float32(0.25) * np.float32(total)
+    return samples
+
+
+@kernel
+def _mixed(tile: Array, v: int, u: int, span: int) -> Any:
+    return tile[v, u] - tile[v, u + span] - tile[v + span, u] + tile[v + span, u + span]
+
+
+@kernel
+def _describe(samples: Array, samples_before: Array, views: Array) -> None:
+    for index, view in enumerate(views):
+        now, before = samples[index], samples_before[index]
+        total = change = steepest = slope = texture = crisp = np.float32(0)
+        darkest = brightest = now[0, 0]
+        for v in range(SIDE):
+            slope += now[v, SIDE - 1] - now[v, 0]
+            for u in range(SIDE):
+                total, change = total + now[v, u], change + abs(now[v, u] - before[v, u])
+                darkest, brightest = min(darkest, now[v, u]), max(brightest, now[v, u])
+        for v in range(SIDE - 1):
+            for u in range(SIDE - 1):
+                steepest = max(steepest, abs(now[v, u + 1] - now[v, u]), abs(now[v + 1, u] - now[v, u]))
+                crisp += np.float32(abs(_mixed(now, v, u, 1)) > CRISP_LEVELS)
+        for v in range(SIDE - TEXTURE_SPAN):
+            for u in range(SIDE - TEXTURE_SPAN):
+                texture += _mixed(now, v, u, TEXTURE_SPAN) * _mixed(before, v, u, TEXTURE_SPAN)
+        view.level, view.change, view.slope = total / SIDE**2, change / SIDE**2, slope / SIDE
+        view.span, view.steepest = brightest - darkest, steepest
+        view.texture_sq, view.crisp_share = texture / (SIDE - TEXTURE_SPAN) ** 2, crisp / (SIDE - 1) ** 2
