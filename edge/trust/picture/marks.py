@@ -7,9 +7,11 @@ from trackers.arrays import Array
 from trackers.jit import kernel
 
 SMALL_PIXELS = 192 * 144
-CELLS = (16, 12)  # each gives at most one mark
+CELLS = (16, 12)
 REACH = 10  # of the search
 LEAST_EDGE = 0.4  # of a mark's steadiness and strength, from 0 to 1
+PLAIN_SHARE = 0.25  # of the cells, that have an edge
+MOST_PARALLEL = 0.94  # 1 if all the marks run one way
 FAINT_LEVELS = 2.0  # an edge is measured against the picture's mean, or this, or the noise
 
 
@@ -66,17 +68,33 @@ def blend(usual: Array, edges: Array, across: int, down: int, weight: float) -> 
                 old[u] += np.float32(weight) * (new[u] - old[u])
 
 
-@kernel
 def choose(usual: Array) -> Array:
-    """The steadiest edge in each cell: its column and row, and the edge as `find_edges` gives it."""
+    """The steadiest edge in each cell: its column and row, and the edge as `find_edges` gives it.
+
+    In a plain view each cell may give two, one nearer upright and one nearer level. No marks at all are better than
+    ones that all run one way, since the view could slide along them.
+    """
+    pairs = _steadiest(usual)
+    strengths = np.hypot(pairs[..., 2], pairs[..., 3])
+    kept = strengths > LEAST_EDGE
+    if kept.any(1).sum() > PLAIN_SHARE * len(pairs):
+        kept &= strengths.argmax(1)[:, None] == (0, 1)
+    marks = pairs[kept]
+    parallel = np.hypot(*(marks[:, 2:] / strengths[kept][:, None]).sum(0)) > MOST_PARALLEL * len(marks)
+    return marks[:0] if parallel else marks
+
+
+@kernel
+def _steadiest(usual: Array) -> Array:
     height, width = usual.shape[1] - 2 * REACH, usual.shape[2] - 2 * REACH
-    marks, strengths = np.empty((CELLS[0] * CELLS[1], 4), np.float32), np.zeros(CELLS[0] * CELLS[1])
+    pairs, strengths = np.zeros((CELLS[0] * CELLS[1], 2, 4), np.float32), np.zeros((CELLS[0] * CELLS[1], 2))
     columns = np.arange(width) * CELLS[0] // width
     for v in range(REACH, REACH + height):
         first = (v - REACH) * CELLS[1] // height * CELLS[0]
         for u in range(REACH, REACH + width):
             cell, cosine, sine = first + columns[u - REACH], usual[0, v, u], usual[1, v, u]
-            if cosine**2 + sine**2 > strengths[cell]:
-                strengths[cell] = cosine**2 + sine**2
-                marks[cell, 0], marks[cell, 1], marks[cell, 2], marks[cell, 3] = u, v, cosine, sine
-    return marks[strengths > LEAST_EDGE**2]
+            upright = int(cosine > 0)
+            if cosine**2 + sine**2 > strengths[cell, upright]:
+                strengths[cell, upright], mark = cosine**2 + sine**2, pairs[cell, upright]
+                mark[0], mark[1], mark[2], mark[3] = u, v, cosine, sine
+    return pairs

@@ -120,6 +120,12 @@ def test_a_view_with_no_edge_is_a_fault_until_it_has_one(street):
     assert (again_s, none) == (0, set()) and ended_s <= 18
 
 
+def test_edges_that_all_run_one_way_are_no_landmarks(street):
+    stripes = np.zeros_like(street.images[0]) + np.uint8(80 + 90 * (np.arange(360) // 17 % 2))[:, None, None]
+    [(_, faults)] = changes(street.site, Footage(street.site, [stripes]).play(16, spoil.noisy()))
+    assert faults == {"no_landmarks"}
+
+
 def test_what_is_learned_stays_the_same_while_the_street_does(street):
     sight, states = PictureChecks(street.site), []
     for step in range(300):
