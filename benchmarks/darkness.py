@@ -16,16 +16,19 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from edge.config import load_site
 from edge.detectors import create_detector
-from edge.pipeline import Pipeline
 from edge.sources import frames, open_source
+from edge.trust.latch import Latch
+from edge.trust.picture import PictureChecks
 from tests.support import spoil
 from trackers.metrics.mot import box_overlap
+from trackers.multi.tracker import Tracker
 
 CASE, FPS = MOT / "pets-s2l1", 7
 STRETCHES = ((100, 156), (500, 556))  # frames
 SCORED_FROM_S = 3.0
 LEAST_OVERLAP = 0.3
-LIGHTS = (0.1, 0.05, 0.03, 0.02, 0.01, 0.005)
+LIGHTS = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
+DETECTORS = {"Default": "", "YOLOX": f"model: {MODEL}", "Foreground": "model: foreground"}
 CAMERAS = {  # gain, grain in pixels, H.264
     "No gain": (False, 1, False),
     "Gain": (True, 1, False),
@@ -35,20 +38,22 @@ CAMERAS = {  # gain, grain in pixels, H.264
 
 
 def play(site, recording, truth, first):
-    """Over the scored frames: labelled people, those with a track, frames, and frames with a fault."""
-    pipeline, counts = Pipeline(site, create_detector(site)), np.zeros(4)
+    """Over the scored frames: labelled people, those with a track, frames, and frames with a fault of the picture."""
+    detector, tracker = create_detector(site), Tracker(site.ground)
+    checks, latch, counts = PictureChecks(site), Latch(), np.zeros(4)
     for index, frame in enumerate(recording):
-        tracks = pipeline.step(frame).tracks
+        tracks = tracker.update(detector.detect(frame.image, frame.t_s, tracker.predict(frame.t_s)))
+        faults = latch.update(frame.t_s, checks.update(frame.t_s, frame.image, tracks))
         if frame.t_s >= SCORED_FROM_S:
             people, boxes = truth[truth[:, 0] == first + index + 1], tracks["box_ltrb"][tracks["id"] > 0]
             rows = np.c_[np.zeros((len(boxes), 2)), boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]
             found = box_overlap(people, rows).max(1, initial=0) >= LEAST_OVERLAP
-            counts += len(people), found.sum(), 1, bool(pipeline.rules.faults)
+            counts += len(people), found.sum(), 1, bool(faults)
     return counts
 
 
 def main(folder):
-    sites = [load_site(site_with(CASE, f"model: {model}", folder)) for model in (MODEL, "foreground")]
+    sites = [load_site(site_with(CASE, detector, folder)) for detector in DETECTORS.values()]
     truth = np.loadtxt(CASE / "gt.txt", delimiter=",")
     clips = {}
     for first, last in STRETCHES:
@@ -67,7 +72,7 @@ def main(folder):
     def show(camera, light, found, faulty):
         print_row(camera, light, *(f"{share:.0%}" for pair in zip(found, faulty) for share in pair))
 
-    print_row("Camera", "Light", "YOLOX finds", "In fault", "Foreground finds", "In fault")
+    print_row("Camera", "Light", *(title for name in DETECTORS for title in (f"{name} finds", "In fault")))
     by_day, faulty = measure(spoil.together(), False)
     show("As filmed", 1, by_day, faulty)
     late = False

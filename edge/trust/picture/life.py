@@ -2,7 +2,6 @@
 
 from collections import deque
 from math import exp
-from statistics import median_low
 
 import numpy as np
 
@@ -60,7 +59,7 @@ class Noise:
         self._window.append((t_s, min(step.undone_share / UNDONE_SHARE, step.noise_levels / NOISE_LEVELS)))
         while len(self._window) > LEAST_STEPS and t_s - self._window[0][0] > NOISE_WINDOW_S:
             self._window.popleft()
-        strength = median_low(each for _, each in self._window)
+        strength = sorted([each for _, each in self._window])[(len(self._window) - 1) // 2]
         noisy = strength >= 1
         if noisy:
             self._seen_s = t_s

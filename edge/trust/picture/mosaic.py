@@ -15,14 +15,14 @@ LEAST_FLAT_SHARE = 0.45
 @kernel
 def is_mosaic(samples: Array, neighbours: Array, noise_levels: float) -> bool:
     """Whether all the edges in nine tiles lie on a few straight lines, across and down."""
-    side = samples.shape[1]
+    side = len(samples)
     square = np.empty((3 * side, 3 * side), np.float32)
     for place, tile in enumerate(neighbours):
         if tile < 0:
             return False
         for v in range(side):
             for u in range(side):
-                square[place % 3 * side + v, place // 3 * side + u] = samples[tile, v, u]
+                square[place % 3 * side + v, place // 3 * side + u] = samples[v, u, tile]
     flat_levels = max(FLAT_LEVELS, FLAT_OVER_NOISE * noise_levels)
     across, down = _borders(square, flat_levels), _borders(square.T, flat_levels)
     return min(across, down) >= 2 and across + down >= LEAST_BORDERS

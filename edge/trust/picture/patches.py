@@ -27,13 +27,14 @@ from edge.trust.picture.suspicion import (
     texture,
     time_figure,
     time_loss,
+    wiped_out,
 )
 from edge.trust.picture.tiles import CONTROLS, Tiles
 from trackers.arrays import Array
 from trackers.jit import kernel
 
 LONGEST_STEP_S = 0.7
-LOST_TILES, SIDE_TILES, KEPT_TILES = 5, 2, 3  # of nine: to find a patch, for each side of a figure, and to keep a patch
+LOST_TILES, SOFT_TILES, KEPT_TILES = 5, 4, 3  # of nine: to find a patch, to find a soft figure, and to keep either
 LEAST_TEXTURE = 2.0  # grey levels that can be missed, if the noise is less
 STIRRED_LEVELS = 6.0
 SMOOTHING = 0.5
@@ -105,7 +106,7 @@ def _follow(states: Array, views: Array, neighbours: Array, noise_levels: float,
             if moving and other >= 0:
                 states[other].traffic_s = 0
     for index, tile in enumerate(states):
-        view, afresh = views[index], tile.stirred or tile.looks == 0
+        view, afresh = views[index], tile.stirred or tile.looks <= 0
         tile.texture_sq += (view.texture_sq - tile.texture_sq) * (1.0 if afresh else SMOOTHING)
         tile.stirred = view.change > stirred_levels
 
@@ -144,17 +145,19 @@ def _gather(states: Array, views: Array, samples: Array, neighbours: Array, nois
     """Marks the tiles that are suspect together, and says whether a patch of them is obscured."""
     found = False
     for index in range(CONTROLS, len(states)):
-        lost = obscured = figure = rising = falling = 0
+        lost = wiped = obscured = figure = soft = rising = falling = 0
         for other in neighbours[index]:
             if other >= 0:
                 tile, view = states[other], views[other]
                 lost, obscured = lost + long_lost(tile), obscured + tile.obscured
+                wiped += wiped_out(tile, view)
                 figure += tile.figure_s >= FIGURE_HOLD_S and not tile.obscured
                 if tile.soft_s >= FIGURE_HOLD_S:
+                    soft += 1
                     rising += view.slope > SIDE_SLOPE * view.span
                     falling += view.slope < -SIDE_SLOPE * view.span
-        blank = lost > 0 and lost + obscured >= LOST_TILES
-        blurred = min(rising, falling) >= SIDE_TILES  # upright, with a soft side to the left and one to the right
+        blank = wiped >= KEPT_TILES or (lost > 0 and lost + obscured >= LOST_TILES)
+        blurred = soft >= SOFT_TILES and rising > 0 and falling > 0  # with a side to the left and one to the right
         blocky = figure >= KEPT_TILES and is_mosaic(samples, neighbours[index], noise_levels)
         found |= blank or blurred or blocky or obscured >= KEPT_TILES
         if blank or blurred or blocky:

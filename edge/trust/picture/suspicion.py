@@ -12,6 +12,7 @@ RECENT_S = 3.0
 
 LOST_SHARE, BACK_SHARE = 0.45, 0.65  # of the texture that is expected
 SMOOTH_LEVELS, SMOOTH_SHARE = 2.0, 0.06  # of the span: more texture than that is other ground, not a blur
+CLEAR_TEXTURE = 3.0  # more than an encoder's own grain
 SAME_LEVEL = 0.12
 BLACK, WHITE = 6.0, 240.0
 
@@ -73,6 +74,13 @@ def long_lost(tile: Any) -> bool:
 
 
 @kernel
+def wiped_out(tile: Any, view: Any) -> bool:
+    """A loss that only a blur explains: of clear texture, where nothing has passed, at the same level."""
+    clear = expected_texture(tile, view) >= CLEAR_TEXTURE
+    return bool(long_lost(tile) and clear and tile.hold_s == LOST_HOLD_S and level_as_usual(tile, view))
+
+
+@kernel
 def time_figure(tile: Any, view: Any, soft_width: float, step_s: float) -> None:
     """Soft shadows and wet reflections neither walk in, nor take the place of a sharp edge."""
     standing = view.span >= FIGURE_SPAN and view.change < STANDING_SHARE * view.span
@@ -104,6 +112,8 @@ def learn(tile: Any, view: Any, least_texture: float, step_s: float) -> None:
     if tile.soft_s >= QUICK_S:  # nothing beside it bore that out
         tile.soft_s = 0.0
     tile.looks = min(tile.looks + 1, FIRST_LOOKS)
+    if tile.looks <= 0:
+        return
     level, first = max(view.level, 1.0), tile.looks < FIRST_LOOKS
     quickly = 1 / tile.looks if first else step_s / QUICK_S
     slowly = quickly if first or excused else step_s / SLOW_S
@@ -132,4 +142,4 @@ def clear_if_seen(tile: Any, view: Any, soft_width: float, noise_levels: float) 
 def release(tile: Any, learn_anew: bool) -> None:
     tile.obscured, tile.lost_s, tile.figure_s, tile.soft_s = False, 0.0, 0.0, 0.0
     if learn_anew:
-        tile.looks = 0
+        tile.looks = -1  # the next look's texture still straddles the change

@@ -1,7 +1,5 @@
 """Tiles about 0.35 m across, that cover the part of the picture in which people wait, and what each of them shows."""
 
-from typing import Any
-
 import numpy as np
 import shapely
 
@@ -58,12 +56,12 @@ class Tiles:
         self.neighbours = np.concatenate(neighbours)
         self.sizes = SIDE * steps_px / size_px  # these two as shares of the picture
         self.places = corners_px / size_px + self.sizes / 2
-        self.samples: Array = np.empty((0, SIDE, SIDE), np.float32)
+        self.samples: Array = np.empty((SIDE, SIDE, 0), np.float32)  # tiles last, so that kernels take many at once
 
     def read(self, image: Array) -> Array:
         before, self.samples = self.samples, _sample(image, self._rows, self._columns)
-        views = np.empty(len(self.samples), VIEW)
-        _describe(self.samples, before if len(before) else self.samples, views)
+        views = np.empty(len(self.places), VIEW)
+        _describe(self.samples, before if before.size else self.samples, views)
         return views
 
 
@@ -101,40 +99,44 @@ def _grid(pixels: Array, step_px: Array) -> tuple[Array, Array, Array]:
 
 @kernel
 def _sample(image: Array, rows: Array, columns: Array) -> Array:
-    samples = np.empty((len(rows), SIDE, SIDE), np.float32)
+    samples = np.empty((SIDE, SIDE, len(rows)), np.float32)
     for tile in range(len(rows)):
         for down in range(SIDE):
             upper, lower = image[rows[tile, 2 * down]], image[rows[tile, 2 * down + 1]]
             for across in range(SIDE):
                 left, right = columns[tile, 2 * across], columns[tile, 2 * across + 1]
                 total = np.int32(upper[left, 1]) + upper[right, 1] + lower[left, 1] + lower[right, 1]
-                samples[tile, down, across] = np.float32(0.25) * np.float32(total)
+                samples[down, across, tile] = np.float32(0.25) * np.float32(total)
     return samples
 
 
 @kernel
-def _mixed(tile: Array, v: int, u: int, span: int) -> Any:
-    return tile[v, u] - tile[v, u + span] - tile[v + span, u] + tile[v + span, u + span]
-
-
-@kernel
-def _describe(samples: Array, samples_before: Array, views: Array) -> None:
-    for index, view in enumerate(views):
-        now, before = samples[index], samples_before[index]
-        total = change = steepest = slope = texture = crisp = np.float32(0)
-        darkest = brightest = now[0, 0]
+def _describe(now: Array, before: Array, views: Array) -> None:
+    tiles = len(views)
+    level, change, steepest = np.zeros(tiles, np.float32), np.zeros(tiles, np.float32), np.zeros(tiles, np.float32)
+    texture, crisp = np.zeros(tiles, np.float32), np.zeros(tiles, np.float32)
+    darkest, brightest = now[0, 0].copy(), now[0, 0].copy()
+    for v in range(SIDE):
+        for u in range(SIDE):
+            here, was = now[v, u], before[v, u]
+            for i in range(tiles):
+                level[i] += here[i]
+                change[i] += abs(here[i] - was[i])
+            for i in range(tiles):
+                darkest[i], brightest[i] = min(darkest[i], here[i]), max(brightest[i], here[i])
+            if max(v, u) + 1 < SIDE:
+                right, below, across = now[v, u + 1], now[v + 1, u], now[v + 1, u + 1]
+                for i in range(tiles):
+                    steepest[i] = max(steepest[i], abs(right[i] - here[i]), abs(below[i] - here[i]))
+                    crisp[i] += np.float32(abs(here[i] - right[i] - below[i] + across[i]) > CRISP_LEVELS)
+            if max(v, u) + TEXTURE_SPAN < SIDE:
+                far_v, far_u = v + TEXTURE_SPAN, u + TEXTURE_SPAN
+                for i in range(tiles):
+                    mixed = here[i] - now[v, far_u, i] - now[far_v, u, i] + now[far_v, far_u, i]
+                    texture[i] += mixed * (was[i] - before[v, far_u, i] - before[far_v, u, i] + before[far_v, far_u, i])
+    for i, view in enumerate(views):
+        view.level, view.change, view.slope = level[i] / SIDE**2, change[i] / SIDE**2, 0.0
+        view.span, view.steepest = brightest[i] - darkest[i], steepest[i]
+        view.texture_sq, view.crisp_share = texture[i] / (SIDE - TEXTURE_SPAN) ** 2, crisp[i] / (SIDE - 1) ** 2
         for v in range(SIDE):
-            slope += now[v, SIDE - 1] - now[v, 0]
-            for u in range(SIDE):
-                total, change = total + now[v, u], change + abs(now[v, u] - before[v, u])
-                darkest, brightest = min(darkest, now[v, u]), max(brightest, now[v, u])
-        for v in range(SIDE - 1):
-            for u in range(SIDE - 1):
-                steepest = max(steepest, abs(now[v, u + 1] - now[v, u]), abs(now[v + 1, u] - now[v, u]))
-                crisp += np.float32(abs(_mixed(now, v, u, 1)) > CRISP_LEVELS)
-        for v in range(SIDE - TEXTURE_SPAN):
-            for u in range(SIDE - TEXTURE_SPAN):
-                texture += _mixed(now, v, u, TEXTURE_SPAN) * _mixed(before, v, u, TEXTURE_SPAN)
-        view.level, view.change, view.slope = total / SIDE**2, change / SIDE**2, slope / SIDE
-        view.span, view.steepest = brightest - darkest, steepest
-        view.texture_sq, view.crisp_share = texture / (SIDE - TEXTURE_SPAN) ** 2, crisp / (SIDE - 1) ** 2
+            view.slope += (now[v, SIDE - 1, i] - now[v, 0, i]) / SIDE

@@ -80,7 +80,7 @@ def test_nor_are_shadows_that_come_and_go(footage, seed):
 def test_what_a_tile_shows_against_plain_sums():
     now, before = np.random.default_rng(0).uniform(0, 30, (2, 5, tiles.SIDE, tiles.SIDE)).astype(np.float32)
     views = np.empty(5, tiles.VIEW)
-    tiles._describe(now, before, views)
+    tiles._describe(*(np.moveaxis(each, 0, 2).copy() for each in (now, before)), views)
 
     def mixed(samples):
         return np.array(
