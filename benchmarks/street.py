@@ -25,6 +25,7 @@ from edge.sources.frame import Frame
 from trackers.arrays import Detections
 
 WAITED_S, CROSSED_S, SHORT_S = 2.0, 1.0, 1.0
+START_S = 2.5  # every start is a fault until the ground has been seen
 CAR_WIDTH_M, CAR_HEIGHT_M = 1.8, 1.5
 JITTER = 0.03  # of each edge, in box heights
 FOUND = ([0.25, 0.7], [0.0, 0.93])  # the chance of a box, by the share of the person that shows
@@ -89,7 +90,7 @@ def score(frames):
     on_road = defaultdict(list)  # by person: the time, and the clearance that the controller was given then
     uncalled = uncounted = faults = 0
     for number, (truth, events, state) in enumerate(frames, 1):
-        faults += state["reason"] == "fault"
+        faults += truth.t_s > START_S and state["reason"] == "fault"
         for person in truth.people:
             roles[person.id] = person.role
             if person.waiting:

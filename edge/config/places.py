@@ -10,6 +10,9 @@ MAX_KERBS = 8
 MAX_CROSSING_M = 200.0
 KERB_TOLERANCE_M = 1.0
 WAIT_DEPTH_M, WAIT_ASIDE_M = 3.0, 1.25  # the default waiting area: behind a kerb, and past its ends
+BESIDE_M = 2.0  # how far from the bars people cross
+WAIT_NEAREST_M, WAIT_FURTHEST_M = 8.0, 20.0  # a drawn waiting area begins and ends so near to a kerb
+WAIT_LEAST_M2 = 0.5
 
 
 class Crossing(Section):
@@ -20,11 +23,19 @@ class Crossing(Section):
 
     @property
     def waiting_areas(self) -> list[shapely.Geometry]:
-        """Those that are drawn, or else the pavement round each kerb."""
-        if self.waiting:
-            return [shapely.Polygon(polygon) for polygon in self.waiting]
-        roadway = shapely.Polygon(self.polygon)
-        return [pavement(kerb, roadway, WAIT_DEPTH_M).union(_round(kerb) - roadway) for kerb in self.kerbs]
+        """Those that are drawn, and then the pavement round each kerb that has none."""
+        roadway, kerbs = shapely.Polygon(self.polygon), [self.kerbs[index] for index in self.undrawn_kerbs]
+        defaults = [pavement(kerb, roadway, WAIT_DEPTH_M).union(_round(kerb) - roadway) for kerb in kerbs]
+        return [*map(shapely.Polygon, self.waiting), *defaults]
+
+    @property
+    def undrawn_kerbs(self) -> list[int]:
+        """The indices of those that keep their default waiting area. A drawn one belongs to the nearest kerbs."""
+        kerbs, undrawn = [shapely.LineString(kerb) for kerb in self.kerbs], set(range(len(self.kerbs)))
+        for polygon in self.waiting:
+            gaps_m = shapely.distance(shapely.Polygon(polygon), kerbs)
+            undrawn -= {index for index, gap_m in enumerate(gaps_m) if gap_m <= min(gaps_m) + 1e-6}
+        return sorted(undrawn)
 
     @model_validator(mode="after")
     def _kerbs_on_edge(self) -> "Crossing":
@@ -43,6 +54,22 @@ class Crossing(Section):
                     f"a kerb must run along the edge of its crossing's polygon, but this is up to {gap_m:.1f} m off"
                 )
                 raise Invalid(message, "kerbs", index)
+        return self
+
+    @model_validator(mode="after")
+    def _waiting_at_a_kerb(self) -> "Crossing":
+        kerbs = shapely.MultiLineString(self.kerbs)
+        for index, corners in enumerate(self.waiting):
+            area, furthest_m = shapely.Polygon(corners), shapely.distance(kerbs, shapely.points(corners)).max()
+            if (gap_m := area.distance(kerbs)) > WAIT_NEAREST_M:
+                problem = f"must begin within {WAIT_NEAREST_M:.0f} m of a kerb, but this is {gap_m:.1f} m off"
+            elif furthest_m > WAIT_FURTHEST_M:
+                problem = f"must end within {WAIT_FURTHEST_M:.0f} m of a kerb, but this reaches {furthest_m:.0f} m"
+            elif area.area < WAIT_LEAST_M2:
+                problem = f"needs {WAIT_LEAST_M2:g} square metres, but this has {area.area:.2g}"
+            else:
+                continue
+            raise Invalid(f"a waiting area {problem}; is it in metres?", "waiting", index)
         return self
 
 

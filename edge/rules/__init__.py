@@ -5,14 +5,19 @@ from typing import Any
 import numpy as np
 
 from edge.config import Site
-from edge.rules.crossing import CrossingRule
+from edge.rules.crossing import CrossingRule, Moment
 from edge.rules.events import Event, State
+from edge.rules.geometry import Place
 from edge.rules.goals import REACH_M
-from edge.rules.intent import IntentModel
+from edge.rules.intent import Estimate, IntentModel
 from edge.rules.people import Person, confirmed
+from edge.rules.phase import SignalPhase
+from edge.rules.things import Untracked
+from edge.rules.traffic import Traffic
+from edge.rules.visit import Nearest
 from edge.rules.zones import LineRule, ZoneRule
 from edge.trust.verdict import Verdict
-from trackers.arrays import Array
+from trackers.arrays import TRACK, Array
 from trackers.ground.occupancy import Occupancy
 
 
@@ -23,22 +28,33 @@ class Rules:
         self._crossings: dict[str, CrossingRule] = {}
         self._counters: dict[str, ZoneRule | LineRule] = {}  # by topic
         self._people: list[Person] = []  # of the last update, with a row of each kind for each crossing
-        self._places: list[list[list[float]]] = []
-        self._estimates: list[list[list[float]]] = []
-        self._build(site)
+        self._places: list[list[Place]] = []
+        self._estimates: list[list[Estimate]] = []
+        self._known: set[float] = set()  # the ids of the last frame
+        self._traffic = Traffic()
+        self._build(site, {})
 
     def update(self, t_s: float, tracks: Array, ground: Occupancy, verdict: Verdict) -> list[Event]:
         """People are followed through a fault too, so that the state is right the moment it clears."""
-        events, lost_reason = [], "lost" if verdict.sees else "fault"
-        rows = confirmed(tracks)
-        people = self._people = list(map(Person._make, rows.tolist()))
-        self._estimates = self._model.update(t_s, rows, [person.track for person in people], verdict.sees).tolist()
-        self._places = [crossing.layout.locate(rows).tolist() for crossing in self._crossings.values()]
-        nearest_kerb_m = [min([abs(place[2]) for place in own]) for own in zip(*self._places)]
-        for crossing, places, estimates in zip(self._crossings.values(), self._places, self._estimates):
-            events += crossing.update(t_s, people, places, estimates, nearest_kerb_m, ground, lost_reason)
+        rows = confirmed(tracks, ground.views)
+        people = [Person(*row) for row in rows.tolist()]
+        ids = [person.track for person in people]
+        estimates = self._model.update(t_s, rows, ids, verdict.sees).tolist()
+        self._estimates = [list(map(Estimate._make, own)) for own in estimates]
+        self._places = [list(map(Place._make, rule.layout.locate(rows).tolist())) for rule in self._crossings.values()]
+        nearest = list(map(_nearest, zip(*self._places)))
+        if self._crossings:
+            people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
+        moment = Moment(t_s, people, nearest, set(ids) - self._known, Untracked(ground, tracks), not verdict.sees)
+        self._people = people
+        if people or verdict.sees:  # tracks outlive a gap in the frames
+            self._known = set(ids)
+
+        events = []
+        for crossing, places, own in zip(self._crossings.values(), self._places, self._estimates):
+            events += crossing.update(moment, places, own)
         for counter in self._counters.values():
-            events += counter.update(t_s, rows, people, lost_reason)
+            events += counter.update(t_s, rows, people, "lost" if verdict.sees else "fault")
         return events
 
     def states(self, verdict: Verdict) -> dict[str, State]:
@@ -49,18 +65,14 @@ class Rules:
     @property
     def alarms(self) -> list[dict[str, str]]:
         """What a technician should look at. An alarm changes no call."""
-        return [
-            {"alarm": "endless_call", "crossing": name}
-            for name, crossing in self._crossings.items()
-            if crossing.oldest_call_s() >= self._site.signal.endless_call_s
-        ]
+        return [{"alarm": alarm, "crossing": name} for name, rule in self._crossings.items() for alarm in rule.alarms()]
 
     def intents(self) -> list[dict[str, Any]]:
         """The model's opinion of everyone near a crossing. For those who wait there, it is certain."""
         intents = []
         for (name, crossing), places, estimates in zip(self._crossings.items(), self._places, self._estimates):
             for person, place, (probability, eta_s, _) in zip(self._people, places, estimates):
-                if abs(place[2]) <= REACH_M:
+                if place.kerb_m <= REACH_M and not person.in_traffic:
                     probability, eta_s = (1.0, 0.0) if crossing.waits(person.track) else (probability, eta_s)
                     chance = round(probability, 2)
                     eta = round(eta_s, 1) if chance else None
@@ -70,7 +82,7 @@ class Rules:
     def set_phase(self, crossing: str, phase: str | None) -> None:
         """`walk`, `clearance`, `traffic`, or None when it is unknown."""
         if crossing in self._crossings:  # a message can outlive a reload
-            self._crossings[crossing].set_phase(phase)
+            self._crossings[crossing].phase.set(phase)
 
     def learned(self) -> dict[str, Any]:
         return self._model.learned()
@@ -81,14 +93,18 @@ class Rules:
     def reconfigure(self, site: Site, t_s: float) -> list[Event]:
         """Places that did not change keep their calls, visits, counts and learning. The others end what is open."""
         crossings, counters, learned = self._crossings, self._counters, self.learned()
-        if site.calibration.fingerprint != self._site.calibration.fingerprint:  # every position now means another
+        phases = {name: crossing.phase for name, crossing in crossings.items()}
+        moved = site.calibration.fingerprint != self._site.calibration.fingerprint  # every position now means another
+        if moved:
             self._crossings, self._counters, learned = {}, {}, {}
-        self._build(site)
+        self._build(site, phases)
         self.restore(learned)
         events = []
         for name, crossing in crossings.items():
-            if self._crossings.get(name) is not crossing:
+            if moved or name not in self._crossings:
                 events += crossing.finish(t_s, "reconfigured")
+            elif self._crossings[name] is not crossing:
+                events += self._crossings[name].replace(crossing, t_s)
         for topic, counter in counters.items():
             if self._counters.get(topic) is not counter:
                 events += counter.finish(t_s, "reconfigured")
@@ -99,16 +115,25 @@ class Rules:
         rules: list[CrossingRule | ZoneRule | LineRule] = [*self._crossings.values(), *self._counters.values()]
         return [event for rule in rules for event in rule.finish(t_s, "shutdown")]
 
-    def _build(self, site: Site) -> None:
+    def _build(self, site: Site, phases: dict[str, SignalPhase]) -> None:
         self._site, self._model = site, IntentModel(site)
         right_handed = bool(np.linalg.det(site.ground.camera.homography) < 0)  # a picture's own axes are left-handed
-        self._crossings = _keep(self._crossings, {each.name: CrossingRule(each) for each in site.crossings})
+        crossings = {each.name: CrossingRule(each, phases.get(each.name) or SignalPhase()) for each in site.crossings}
+        self._crossings = _keep(self._crossings, crossings)
         counters: dict[str, ZoneRule | LineRule] = {f"zone/{zone.name}": ZoneRule(zone) for zone in site.zones}
         counters |= {f"line/{line.name}": LineRule(line, right_handed) for line in site.lines}
         self._counters = _keep(self._counters, counters)
+        empty = Occupancy.of_empty(site.ground)
         for crossing in self._crossings.values():
-            crossing.attach(site, self._model)
+            crossing.attach(site, self._model, empty)
+        _ = Untracked(empty, np.empty(0, TRACK)).things  # compiles now, not when someone first crosses
         self._people, self._places, self._estimates = [], [], []
+
+
+def _nearest(places: tuple[Place, ...]) -> Nearest:
+    if len(places) == 1:
+        return Nearest(*places, *places)
+    return Nearest(min(places, key=lambda place: place.kerb_m), max(places, key=lambda place: place.inside_m))
 
 
 def _keep(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,22 @@
 """Everyone at one crossing, and what its signal should be told."""
 
-import math
+from typing import NamedTuple
 
 from edge.config import Site
-from edge.config.places import Crossing
+from edge.config.places import BESIDE_M, Crossing
+from edge.rules import whereabouts
+from edge.rules.clearance import Clearance
 from edge.rules.events import Event, State
 from edge.rules.geometry import Layout, Place
-from edge.rules.intent import IntentModel
+from edge.rules.grid import Grid
+from edge.rules.intent import Estimate, IntentModel
 from edge.rules.people import LOST_HOLD_S, Person, Roster
-from edge.rules.visit import KEEP_MARGIN_M, KEEP_PROBABILITY, SIDE_MARGIN_M, WAIT_DEPTH_M, Setting, Visit
-from trackers.ground.occupancy import BEHIND_VEHICLE, Occupancy
+from edge.rules.phase import SignalPhase
+from edge.rules.things import Untracked
+from edge.rules.unseen import Search
+from edge.rules.visit import KEEP_PROBABILITY, Nearest, Setting, Visit
+from edge.rules.waiting import BACK_M, KEEP_MARGIN_M
+from trackers.ground.occupancy import Occupancy
 
 FAULT_STATE: State = {
     "call": True,
@@ -17,111 +24,160 @@ FAULT_STATE: State = {
     **dict.fromkeys(("waiting", "longest_wait_s", "on_crossing", "clear_in_s")),
 }
 
-RANGE_M = WAIT_DEPTH_M + KEEP_MARGIN_M  # further from a kerb, someone who is not heading for it is forgotten
-LOST_CROSSING_HOLD_S = 30.0  # the most that someone lost on the crossing is given to get across
-BEHIND_VEHICLE_HOLD_S = 300.0
-CLEAR_STEP_S = 0.5
-LONGEST_WALK_S = 60.0  # a walk phase that goes on for longer may be a dead controller's last word
-LATE_START_S = 1.5  # it takes this long to be seen to have stepped off
+ALARM_S = 60.0  # for which `endless_call` shows, at least, before someone out of sight is given up
+MOST_LOST = 32
+
+
+class Moment(NamedTuple):
+    """What one frame holds for every crossing alike."""
+
+    t_s: float
+    people: list[Person]
+    nearest: list[Nearest]  # for each of them
+    newcomers: set[float]  # the ids that the last frame did not have
+    untracked: Untracked
+    blind: bool
 
 
 class CrossingRule:
-    def __init__(self, crossing: Crossing) -> None:
-        self.place = crossing
-        self.layout = Layout(crossing.polygon, crossing.kerbs)
-        self._setting = Setting(crossing.name, self.layout.length_m)
-        self._visits: Roster[Visit] = Roster()
+    def __init__(self, crossing: Crossing, phase: SignalPhase) -> None:
+        self.place, self.phase, self.layout = crossing, phase, Layout(crossing)
+        self._setting = Setting(crossing.name, self.layout, phase)
+        self._search, self._clearance = Search(Grid(crossing, self.layout), self.layout), Clearance(self.layout)
+        self._visits: dict[float, Visit] = {}  # by the id that the person has now
+        self._dismissed: set[float] = set()  # hidden tracks whose person has come out under another id
         self._t_s = 0.0
-        self._phase: str | None = None
-        self._walk_began_s = self._walk_ended_s = -math.inf
+        whereabouts.warm(self._search.grid)
 
-    def attach(self, site: Site, model: IntentModel) -> None:
+    def attach(self, site: Site, model: IntentModel, empty: Occupancy) -> None:
         """Take up all that can change while the crossing itself stays as it is."""
-        self._model = model
-        self._setting.threshold = site.intent.threshold
+        self._model, self._endless_call_s = model, site.signal.endless_call_s
+        self._setting.threshold, self._search.longest_s = site.intent.threshold, self._endless_call_s + ALARM_S
+        self._search.grid.survey(empty)
 
-    def set_phase(self, phase: str | None) -> None:
-        if phase == "walk" and self._phase != "walk":
-            self._walk_began_s = self._t_s
-        elif phase != "walk" and self._phase == "walk":
-            self._walk_ended_s = self._t_s
-        self._phase = phase
-
-    def update(
-        self,
-        t_s: float,
-        people: list[Person],
-        places: list[list[float]],
-        estimates: list[list[float]],
-        nearest_kerb_m: list[float],
-        ground: Occupancy,
-        lost_reason: str,
-    ) -> list[Event]:
-        self._t_s, visits = t_s, self._visits
-        walk = self._phase == "walk" or t_s - self._walk_ended_s <= LATE_START_S
-        self._setting.against_signal = None if self._phase is None else not walk
+    def update(self, moment: Moment, places: list[Place], estimates: list[Estimate]) -> list[Event]:
+        t_s = self._t_s = moment.t_s
+        self.phase.advance(t_s)
+        if self._dismissed and not moment.blind:
+            self._dismissed &= {person.track for person in moment.people if person.hidden}
         events: list[Event] = []
-        for person, row, estimate, nearest_m in zip(people, places, estimates, nearest_kerb_m):
-            visit = visits.get(person.track)
-            far = row[0] < -SIDE_MARGIN_M and abs(row[2]) > RANGE_M and estimate[0] < KEEP_PROBABILITY
-            if far and not (visit and (visit.calling or visit.on_crossing)):
-                visits.pop(person.track, None)
-                continue
-            place = Place._make(row)
-            if visit is None:
-                visit = visits.adopt(person, people) or Visit(self._setting, t_s, person, place)
-                visits[person.track] = visit
-            events += visit.update(t_s, person, place, estimate, nearest_m)
-            if visit.arrived:
-                visit.arrived = False
-                self._model.arrived(person.track, self.place.name, int(place.kerb))
-        for track in [track for track, visit in visits.items() if visit.t_s < t_s and self._given_up(visit, ground)]:
-            events += visits.pop(track).end(t_s, lost_reason)
-        return events
+        newcomers = []
+        for person, place, estimate, nearest in zip(moment.people, places, estimates, moment.nearest):
+            if person.track in moment.newcomers and person.track not in self._visits:
+                newcomers.append((person, place, estimate, nearest))  # once it is known who is missing
+            else:
+                events += self._follow(person, place, estimate, nearest)
+        for visit in self._visits.values():
+            if visit.seen_s < t_s:
+                self._search.look_for(visit, t_s, moment.untracked, moment.blind)
+        for person, place, estimate, nearest in newcomers:
+            self._welcome(person, place)
+            events += self._follow(person, place, estimate, nearest)
+        if any(visit.traverse for visit in self._visits.values()):
+            self._clearance.watch(t_s, moment.untracked)
+        return events + self._review_unseen("fault" if moment.blind else "lost")
 
     def finish(self, t_s: float, reason: str) -> list[Event]:
-        visits, self._visits = self._visits, Roster()
+        visits, self._visits = self._visits, {}
         return [event for visit in visits.values() for event in visit.end(t_s, reason)]
+
+    def replace(self, old: "CrossingRule", t_s: float) -> list[Event]:
+        """After a redrawing, those in view are found again. Those out of sight cannot be, so they are carried over."""
+        calls = [(track, visit, visit.call) for track, visit in old._visits.items() if visit.whereabouts and visit.call]
+        events, self._t_s = old.finish(t_s, "reconfigured"), t_s
+        for track, was, call in calls:
+            visit = self._visits[track] = Visit(self._setting, was.seen_s, was.seen)
+            visit.track, visit.first_s = was.track, was.first_s
+            events += visit.resume(t_s, call)
+        return events
 
     def waits(self, track: float) -> bool:
         return track in self._visits and self._visits[track].waiting_since_s is not None
 
-    def oldest_call_s(self) -> float:
-        return max([self._t_s - visit.called_s for visit in self._visits.values() if visit.calling], default=0.0)
+    def alarms(self) -> list[str]:
+        t_s, visits, alarms = self._t_s, self._visits.values(), []
+        if any(visit.call and t_s - visit.call.since_s >= self._endless_call_s for visit in visits):
+            alarms.append("endless_call")
+        if any(visit.traverse and self._search.is_stranded(visit, t_s) for visit in visits):
+            alarms.append("person_in_road")
+        return alarms
 
     def state(self, trusted: bool) -> State:
         if not trusted:
             return dict(FAULT_STATE)
-        t_s, call, first_s, clear_s = self._t_s, False, self._t_s, 0.0
+        t_s, call, first_s = self._t_s, False, self._t_s
         waiting, crossing = [], []
         for visit in self._visits.values():
-            call |= visit.calling
-            if visit.on_crossing or visit.stepping_on:
+            if visit.on_crossing:
                 crossing.append(visit)
-                # The time stands still for someone hidden, who may have stopped, and runs on for someone gone.
-                clear_s = max(clear_s, visit.clear_s - (t_s - visit.t_s), CLEAR_STEP_S)
-            if visit.waiting_since_s is not None:
-                waiting.append(visit)
-                first_s = min(first_s, visit.waiting_since_s)
-        call &= not (self._phase == "walk" and t_s - self._walk_began_s <= LONGEST_WALK_S)
+            if visit.call:
+                call |= not self.phase.serves(visit.call.walk_clock_s)
+                if visit.call.waiting_since_s is not None:
+                    waiting.append(visit)
+                    first_s = min(first_s, visit.call.waiting_since_s)
         return {
             "call": call,
             "reason": "none" if not call else "waiting" if waiting else "intent",
             "waiting": Roster.headcount(waiting, t_s),
             "longest_wait_s": int(t_s - first_s),
-            "on_crossing": Roster.headcount(crossing, t_s),
-            "clear_in_s": math.ceil(clear_s / CLEAR_STEP_S) * CLEAR_STEP_S if math.isfinite(clear_s) else None,
+            "on_crossing": sum(visit.adds_to_count(t_s) for visit in crossing) or min(len(crossing), 1),
+            "clear_in_s": self._clearance.clear_in_s(t_s, crossing),
         }
 
-    def _given_up(self, visit: Visit, ground: Occupancy) -> bool:
-        """Whether to stop holding the crossing for someone whose track has ended."""
-        if self._t_s - visit.t_s <= LOST_HOLD_S:
-            return False
-        unseen_s = self._t_s - visit.seen_s
-        if visit.on_crossing and unseen_s <= min(visit.clear_s + LOST_HOLD_S, LOST_CROSSING_HOLD_S):
-            return False
-        held = (visit.calling or visit.on_crossing) and unseen_s <= BEHIND_VEHICLE_HOLD_S
-        if held and ground.doubts([visit.seen.x_m, visit.seen.y_m])[0] & BEHIND_VEHICLE:
-            visit.t_s = self._t_s - LOST_HOLD_S / 3  # leaves them time to be found when it drives off
-            return False
-        return True
+    def _follow(self, person: Person, place: Place, estimate: Estimate, nearest: Nearest) -> list[Event]:
+        visit = self._visits.get(person.track)
+        if visit is None and person.track in self._dismissed:
+            return []
+        may_have_fallen = person.in_traffic and person.hidden
+        if not (visit and (visit.call or visit.traverse or may_have_fallen)) and _is_far(place, estimate):
+            self._visits.pop(person.track, None)
+            return []
+        if visit is None:
+            visit = self._visits[person.track] = self._take_back(person) or Visit(self._setting, self._t_s, person)
+        events = visit.update(self._t_s, person, place, estimate, nearest)
+        if visit.arrived:
+            visit.arrived = False
+            self._model.arrived(person.track, self.place.name, int(place.kerb))
+        return events
+
+    def _welcome(self, newcomer: Person, place: Place) -> None:
+        """A new track takes over the visit of whoever last went out of sight there."""
+        lost = [track for track, visit in self._visits.items() if self._search.could_be(visit, newcomer, self._t_s)]
+        if lost:
+            track = max(lost, key=lambda each: (round(self._visits[each].seen_s), -self._visits[each].gap_m(newcomer)))
+            self._visits[newcomer.track] = self._visits.pop(track)
+            self._dismissed.add(track)
+        elif not newcomer.has_bike and any(visit.traverse for visit in self._visits.values()):
+            self._clearance.found(self._t_s, place)
+
+    def _take_back(self, person: Person) -> Visit | None:
+        """Someone who is seen again under their own id was not the newcomer who took over their visit."""
+        taker = next((track for track, visit in self._visits.items() if visit.track == person.track), None)
+        return None if taker is None else self._visits.pop(taker)
+
+    def _review_unseen(self, reason: str) -> list[Event]:
+        t_s, events = self._t_s, []
+        unseen = [(track, visit) for track, visit in self._visits.items() if visit.seen_s < t_s]
+        lost = sorted((visit for _, visit in unseen if visit.t_s < t_s), key=_worth)
+        for track, visit in unseen:
+            if place := self._search.fallen_rider(visit):
+                events += visit.fall(t_s, place)
+            expected = t_s - visit.t_s <= LOST_HOLD_S  # the tracker has them, or may be about to find them anew
+            if visit.traverse and not self._search.may_be_in_road(visit, visit.traverse, t_s):
+                events += visit.leave_road_unseen(t_s, reason)
+            held = visit.traverse or expected or self._search.may_be_waiting(visit, t_s)
+            if not held or visit in lost[:-MOST_LOST]:
+                events += self._visits.pop(track).end(t_s, reason)
+            elif visit.call:
+                events += visit.resume(t_s, visit.call)
+        return events
+
+
+def _is_far(place: Place, estimate: Estimate) -> bool:
+    """Too far to wait or to be crossing, and not on their way."""
+    beyond_waiting = place.kerb_m > BACK_M + KEEP_MARGIN_M and place.drawn_m < -KEEP_MARGIN_M
+    return beyond_waiting and place.inside_m < -2 * BESIDE_M and estimate.probability < KEEP_PROBABILITY
+
+
+def _worth(visit: Visit) -> tuple[bool, float]:
+    return bool(visit.call or visit.traverse), visit.seen_s

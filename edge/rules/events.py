@@ -6,5 +6,5 @@ Event = dict[str, Any]  # `type`, `t`, and the fields of that type
 State = dict[str, Any]  # the payload of one retained topic
 
 
-def new_event(kind: str, t_s: float, **fields: Any) -> Event:
-    return {"type": kind, "t": round(float(t_s), 3), **fields}
+def new_event(name: str, t_s: float, **fields: Any) -> Event:
+    return {"type": name, "t": round(float(t_s), 3), **fields}

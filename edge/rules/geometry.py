@@ -1,14 +1,14 @@
 """Where people are, and how they move, relative to a place."""
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 
+from edge.config.places import Crossing
+from edge.rules.people import COLUMNS as PERSON_COLUMNS
 from edge.rules.people import VX, VY, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
@@ -38,27 +38,50 @@ class Place(NamedTuple):
     inward_mps: float  # across the kerb, into the road
     along_m: float  # from the crossing's first end towards its other
     progress_mps: float  # in that direction
+    sideways_mps: float  # their speed at right angles to it, which is along the road
+    road_m: float  # how far into the road, whose edge runs on past the kerb's ends; negative on the pavement
+    end_m: float  # how far short of an end that has no kerb; infinite if both have one
+    ends_m: float  # how far short of the nearer end, measured along the crossing whatever its kerbs' slant
+    drawn_m: float  # how far inside a drawn waiting area; negative outside
+
+    @property
+    def kerb_m(self) -> float:
+        return abs(self.behind_m)
 
 
 COLUMNS = len(Place._fields)
+INSIDE, KERB, BEHIND, ASIDE, INWARD, ALONG, PROGRESS, SIDEWAYS, ROAD, END, ENDS, DRAWN = range(COLUMNS)
+GUTTER_M = 1.0  # someone who stands this far into the road is still at the kerb, or was measured badly
 
 
 class Layout:
     """A crossing's outline and kerbs, as the kernels want them."""
 
-    def __init__(self, polygon_m: ArrayLike, kerbs_m: Sequence[ArrayLike]) -> None:
-        self._polygon_m = np.array(polygon_m, np.float64)
-        kerbs = [np.array(kerb, np.float64) for kerb in kerbs_m]
+    def __init__(self, crossing: Crossing) -> None:
+        self._polygon_m = np.array(crossing.polygon, np.float64)
+        self._drawn_m = [np.array(area, np.float64) for area in crossing.waiting]
+        self.undrawn_kerbs = frozenset(crossing.undrawn_kerbs)
+        kerbs = [np.array(kerb, np.float64) for kerb in crossing.kerbs]
         self.segments = np.array([row for i, kerb in enumerate(kerbs) for row in self._split(i, kerb)], SEGMENT)
         foot = shapely.LineString(kerbs[0]).interpolate(0.5, normalized=True)
         axis = np.subtract(shapely.Polygon(self._polygon_m).centroid.coords[0], foot.coords[0])
         self._axis = axis / np.hypot(*axis) if axis.any() else self.segments["normal"][0].copy()
         along_m = self._polygon_m @ self._axis
         self._start_m, self.length_m = float(along_m.min()), float(np.ptp(along_m))
+        far_kerb = any(kerb.mean(0) @ self._axis - self._start_m > self.length_m / 2 for kerb in kerbs)
+        self._open = not far_kerb
 
     def locate(self, rows: Array) -> Array:
         """A row for each person, with the columns of `Place`."""
-        return _locate(rows, self._polygon_m, self.segments, self._axis, self._start_m)
+        places = _locate(rows, self._polygon_m, self.segments, self._axis, self._start_m, self.length_m, self._open)
+        for area_m in self._drawn_m:
+            places[:, DRAWN] = np.maximum(places[:, DRAWN], depths_m(area_m, rows))
+        return places
+
+    def locate_points(self, xy_m: Array | list[list[float]]) -> Array:
+        rows = np.zeros((len(xy_m), PERSON_COLUMNS))
+        rows[:, [X, Y]] = xy_m
+        return self.locate(rows)
 
     def waiting_places(self, kerb: int, back_m: float, most: int) -> tuple[Array, Array]:
         """Points spread evenly along a kerb and set back from it, and the way into the road at each."""
@@ -118,22 +141,28 @@ def _inside_m(polygon: Array, x: float, y: float) -> float:
 
 
 @kernel
-def _locate(rows: Array, polygon: Array, segments: Array, axis: Array, start_m: float) -> Array:
+def _locate(
+    rows: Array, polygon: Array, segments: Array, axis: Array, start_m: float, length_m: float, open_end: bool
+) -> Array:
     places = np.empty((len(rows), COLUMNS))
     for i in range(len(rows)):
         x, y, vx, vy = rows[i, X], rows[i, Y], rows[i, VX], rows[i, VY]
-        kerb, behind, aside, inward = 0.0, np.inf, 0.0, 0.0
+        place = places[i]
+        place[INSIDE], place[BEHIND], place[DRAWN] = _inside_m(polygon, x, y), np.inf, -np.inf
         for segment in segments:
             px, py = x - segment["start_m"][0], y - segment["start_m"][1]
             along = px * segment["tangent"][0] + py * segment["tangent"][1]
             back = -(px * segment["normal"][0] + py * segment["normal"][1])
             past = max(-along, along - segment["length_m"], 0.0)
             distance = math.sqrt(past * past + back * back)
-            if distance < abs(behind):
-                kerb, behind = float(segment["kerb"]), math.copysign(distance, back)
-                aside = past if (segment["first"] if along < 0 else segment["last"]) else 0.0
-                inward = vx * segment["normal"][0] + vy * segment["normal"][1]
-        place = places[i]
-        place[0], place[1], place[2], place[3], place[4] = _inside_m(polygon, x, y), kerb, behind, aside, inward
-        place[5], place[6] = x * axis[0] + y * axis[1] - start_m, vx * axis[0] + vy * axis[1]
+            if distance < abs(place[BEHIND]):
+                place[KERB], place[BEHIND] = segment["kerb"], math.copysign(distance, back)
+                place[ASIDE] = past if (segment["first"] if along < 0 else segment["last"]) else 0.0
+                place[INWARD] = vx * segment["normal"][0] + vy * segment["normal"][1]
+                place[ROAD] = -back if place[ASIDE] else -place[BEHIND]
+        if place[INSIDE] > 0 and abs(place[BEHIND]) > GUTTER_M:  # however the kerb bends
+            place[ROAD] = abs(place[BEHIND])
+        place[ALONG], place[PROGRESS] = x * axis[0] + y * axis[1] - start_m, vx * axis[0] + vy * axis[1]
+        place[SIDEWAYS], left_m = abs(vx * axis[1] - vy * axis[0]), length_m - place[ALONG]
+        place[END], place[ENDS] = left_m if open_end else np.inf, min(place[ALONG], left_m)
     return places

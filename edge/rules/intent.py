@@ -1,7 +1,7 @@
 """How likely each person is to want each crossing: the geometry's opinion, corrected by what the site has taught."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,17 @@ PATH = np.dtype(
 )
 
 
+class Estimate(NamedTuple):
+    """One row of `IntentModel.update`: of one person, for one crossing."""
+
+    probability: float
+    eta_s: float
+    lingering: float  # 1 in a zone where people stand for reasons of their own
+
+
+PROBABILITY, ETA, LINGERING = range(len(Estimate._fields))
+
+
 class IntentModel:
     def __init__(self, site: Site) -> None:
         self._learns = site.intent.learn
@@ -40,7 +51,7 @@ class IntentModel:
         self._outlines = {crossing.name: outline(crossing) for crossing in site.crossings}
         goals: list[tuple[object, ...]] = []
         for index, crossing in enumerate(site.crossings):
-            layout = Layout(crossing.polygon, crossing.kerbs)
+            layout = Layout(crossing)
             self._kerbs[crossing.name] = slice(len(goals), len(goals) + len(crossing.kerbs))
             goals += [goal(layout, kerb, index) for kerb in range(len(crossing.kerbs))]
         self._goals = np.array(goals, GOAL)
@@ -52,11 +63,11 @@ class IntentModel:
             routes.teach(self._counts[0], self._frames[0], np.empty((0, 3)), False)
 
     def update(self, t_s: float, rows: Array, tracks: list[float], trusted: bool) -> Array:
-        """For each crossing and person: the probability, the seconds to the kerb, and 1 in a place to linger."""
+        """For each crossing and person, a row with the columns of `Estimate`."""
         self._trusted = trusted
         if tracks != self._tracks:
             self._line_up(tracks)
-        estimates = np.zeros((len(self._kerbs), len(rows), 3))
+        estimates = np.zeros((len(self._kerbs), len(rows), len(Estimate._fields)))
         for polygon_m in self._linger_m:
             _mark_lingering(depths_m(polygon_m, rows), estimates)
         dt_s, self._t_s = t_s - self._t_s, t_s
@@ -128,7 +139,7 @@ def _trail(path: Any) -> Array:
 def _mark_lingering(depths: Array, estimates: Array) -> None:
     for i in range(len(depths)):
         if depths[i] > 0:
-            estimates[:, i, 2] = 1.0
+            estimates[:, i, LINGERING] = 1.0
 
 
 @kernel
@@ -145,15 +156,16 @@ def _estimate(
             _stride(paths[i], row, heading)
         for k in range(len(goals)):
             distance_m, estimate = gap_m(goals[k], row[X], row[Y]), estimates[goals[k]["crossing"], i]
-            if distance_m < REACH_M and not estimate[2]:
+            if distance_m < REACH_M and not estimate[LINGERING]:
                 odds, walk_m = weigh(goals[k], row, heading, turn, distance_m)
                 odds = routes.recall(counts[k], frames[k], row[X], row[Y], heading, odds)
                 total += odds
-                estimate[0] += odds
-                estimate[1] += odds * walk_m / row[SPEED]
+                estimate[PROBABILITY] += odds
+                estimate[ETA] += odds * walk_m / row[SPEED]
         for estimate in estimates[:, i]:
-            if estimate[0] > 0:
-                estimate[0], estimate[1] = estimate[0] / total, estimate[1] / estimate[0]
+            if estimate[PROBABILITY] > 0:
+                estimate[ETA] /= estimate[PROBABILITY]
+                estimate[PROBABILITY] /= total
 
 
 @kernel

@@ -25,7 +25,7 @@ class CrossingState(TypedDict):
         int | None, Field(ge=0, description="Whole seconds since the first of them began to wait. Null in a fault.")
     ]
     on_crossing: Annotated[
-        int | None, Field(ge=0, description="People on the crossing, hidden ones included. Null in a fault.")
+        int | None, Field(ge=0, description="People on the crossing or beside it, hidden ones too. Null in a fault.")
     ]
     clear_in_s: Annotated[
         float | None, Field(ge=0, description="When the slowest will be across. Null means the longest clearance.")
@@ -52,6 +52,10 @@ class _Event(TypedDict):
 
 class _PersonEvent(_Event):
     track: Annotated[int, Field(ge=1, description="The person's id. An end carries the same id as its start.")]
+    kind: Annotated[
+        Literal["pedestrian", "rider"],
+        Field(description="`rider` if plainly on a bicycle or motorcycle."),
+    ]
     x: Annotated[float, Field(description="Ground position, in metres.")]
     y: Annotated[float, Field(description="Ground position, in metres.")]
     speed_mps: Annotated[float, Field(ge=0, description="Ground speed.")]
@@ -96,7 +100,8 @@ class CrossingFinished(_PersonEvent):
     type: Literal["crossing_finished"]
     crossing: CrossingName
     reason: Annotated[
-        Literal["crossed", "turned_back", "left", Interruption], Field(description="`left` is by the side.")
+        Literal["crossed", "turned_back", "left", Interruption],
+        Field(description="`left` is by the side, or as a rider."),
     ]
     duration_s: Annotated[float, Field(ge=0, description="Since `crossing_started`.")]
 

@@ -7,15 +7,20 @@ import numpy as np
 
 from edge.rules.events import Event, new_event
 from trackers.arrays import Array
+from trackers.ground.stature import adult_height_px
+from trackers.ground.view import project
 from trackers.jit import kernel
 
 HEADING_MPS = 0.3  # below this, a heading is noise
 LOST_HOLD_S = 3.0  # long enough for the same person to come back under a new id
 SAME_PERSON_M, NEWCOMER_S = 1.5, 1.0  # so near to someone lost, so new a track is taken to be them
+RIDING = 0.5  # of the detector's evidence, from which they have a bike with them
+SEATED = 0.8  # of an adult's height. Wheels under someone shorter are a wheelchair's, a scooter's or a child's.
+JOGGING_MPS = 2.5
 
 
 class Person(NamedTuple):
-    """One row of `confirmed`."""
+    """One row of `confirmed`, and what `Traffic` makes of them."""
 
     track: float
     x_m: float
@@ -28,13 +33,30 @@ class Person(NamedTuple):
     age_s: float
     position_m2: float  # variance, along one axis
     velocity_m2ps2: float  # variance, across the heading
+    riding: float  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
+    stature: float  # their box's height, over that of an adult who stood there
+    breadth: float  # their box's width over its height
+    in_traffic: bool = False  # they ride in the road, and are no concern of a crossing
+    may_be_traffic: bool = False  # the next few frames will tell
 
-    def event(self, kind: str, t_s: float, track: int, **fields: Any) -> Event:
+    @property
+    def has_bike(self) -> bool:
+        return self.riding >= RIDING and self.stature >= SEATED
+
+    @property
+    def kind(self) -> str:
+        return "rider" if self.in_traffic or (self.has_bike and self.speed_mps >= JOGGING_MPS) else "pedestrian"
+
+    def gap_m(self, other: "Person") -> float:
+        return math.hypot(self.x_m - other.x_m, self.y_m - other.y_m)
+
+    def event(self, name: str, t_s: float, track: int, **fields: Any) -> Event:
         heading = round(math.degrees(math.atan2(self.vy_mps, self.vx_mps))) % 360
         return new_event(
-            kind,
+            name,
             t_s,
             track=track,
+            kind=self.kind,
             x=round(self.x_m, 2),
             y=round(self.y_m, 2),
             speed_mps=round(self.speed_mps, 2),
@@ -43,13 +65,16 @@ class Person(NamedTuple):
         )
 
 
-ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE = range(len(Person._fields))
+COLUMNS = len(Person._fields) - len(Person._field_defaults)
+ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE, BIKE, STATURE, BREADTH = range(
+    COLUMNS
+)
 
 
 @kernel
-def confirmed(tracks: Array) -> Array:
+def confirmed(tracks: Array, views: Array) -> Array:
     """A row, with the columns of `Person`, for each track that counts as a person."""
-    rows, count = np.empty((len(tracks), VELOCITY_VARIANCE + 1)), 0
+    rows, count = np.empty((len(tracks), COLUMNS)), 0
     for track in tracks:
         (x, y), (vx, vy), c = track["xy_m"], track["velocity_mps"], track["covariance"]
         if track["id"] == 0 or not math.isfinite(x + y + vx + vy + c[0, 0] + c[1, 1] + c[2, 2] + c[3, 3]):
@@ -60,6 +85,9 @@ def confirmed(tracks: Array) -> Array:
         row[HIDDEN], row[UNSEEN], row[AGE] = track["hidden"], track["unseen_s"], track["age_s"]
         row[POSITION_VARIANCE] = (c[0, 0] + c[1, 1]) / 2
         row[VELOCITY_VARIANCE] = c[2, 2] * across**2 + 2 * c[2, 3] * across * along + c[3, 3] * along**2
+        (left, top, right, bottom), (_, foot_v_px, depth_m) = track["box_ltrb"], project(views[0], x, y)
+        row[BIKE], row[STATURE] = track["riding"], (bottom - top) / adult_height_px(views[0], foot_v_px, depth_m)
+        row[BREADTH] = (right - left) * views[0].pixel_aspect / max(bottom - top, 1.0)
         count += 1
     return rows[:count]
 
@@ -86,13 +114,19 @@ class Presence:
 
     def __init__(self, t_s: float, person: Person) -> None:
         self.track = int(person.track)
-        self.t_s, self.person = t_s, person  # of the last update
-        self.seen = person  # at the last sighting
+        self.t_s, self.person = t_s, person  # when the tracker last had them
+        self.seen_s, self.seen = t_s, person  # the last sighting
 
     def note(self, t_s: float, person: Person) -> None:
         self.t_s, self.person = t_s, person
         if not person.hidden:
-            self.seen = person
+            self.seen_s, self.seen = t_s, person
+
+    def is_near(self, newcomer: Person) -> bool:
+        return self.gap_m(newcomer) < SAME_PERSON_M
+
+    def gap_m(self, newcomer: Person) -> float:
+        return min(self.seen.gap_m(newcomer), self.person.gap_m(newcomer))
 
 
 P = TypeVar("P", bound=Presence)
@@ -105,14 +139,10 @@ class Roster(dict[float, P], Generic[P]):
         """Hand a newcomer what belonged to the nearest person who has just been lost there."""
         if person.age_s > NEWCOMER_S or not self:
             return None
-        nearest, nearest_m = None, SAME_PERSON_M
-        for track in self.keys() - {other.track for other in present}:
-            for was in (self[track].seen, self[track].person):
-                if (gap_m := math.hypot(was.x_m - person.x_m, was.y_m - person.y_m)) < nearest_m:
-                    nearest, nearest_m = track, gap_m
-        if nearest is None:
+        lost = [track for track in self.keys() - {other.track for other in present} if self[track].is_near(person)]
+        if not lost:
             return None
-        self[person.track] = self.pop(nearest)
+        self[person.track] = self.pop(min(lost, key=lambda track: self[track].gap_m(person)))
         return self[person.track]
 
     @staticmethod

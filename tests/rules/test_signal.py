@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
@@ -51,6 +52,37 @@ def test_a_served_call_clears_and_comes_back_for_whoever_still_waits(site):
 def test_a_stuck_walk_phase_or_a_fault_cannot_silence_a_call(site):
     outcome = play(site, 70, person(*WAITS), fps=2, faults=(10, 12), before=phases(walk=0))
     assert outcome.between(10, 11.5, "call") == outcome.between(61, 70, "call") == {True}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_sequence_of_phases_and_reloads_silences_a_waiter_for_more_than_one_walk(site, tmp_path, seed):
+    random = np.random.default_rng(seed)
+    sites = [site, make_site(tmp_path, crossings=[NORTH | {"kerbs": [[[0, 0], [3.5, 0]]]}])]
+    lapses_s = np.cumsum(random.uniform(5, 58, 80)).round()
+    lapse_s, reloads_s = random.choice([0, 1, 10]), random.integers(5, 295, 2)
+
+    def before(rules, t_s):
+        if t_s in reloads_s:
+            sites.reverse()
+            rules.reconfigure(sites[0], t_s)
+        if ((lapses_s <= t_s) & (t_s <= lapses_s + lapse_s)).any():
+            rules.set_phase("north", random.choice([None, "clearance", "traffic"]))
+            if lapse_s:
+                return
+        rules.set_phase("north", "walk")
+
+    ids = [person((start_s, 2, -0.5), (start_s + 45, 2, -0.5), id=1 + start_s) for start_s in range(0, 300, 50)]
+    outcome = play(site, 290, *([person(*WAITS)] if seed % 2 else ids), fps=1, before=before)
+    assert 0 < sum(state["waiting"] and not state["call"] for state in outcome.states.values()) <= 62
+
+
+def test_each_new_waiter_is_served_by_their_own_walk(site):
+    def cycle(rules, t_s):
+        rules.set_phase("north", "walk" if t_s % 60 >= 20 else "traffic")
+
+    people = [person((t_s, 2, -0.5), (t_s + 55, 2, -0.5), (t_s + 63, 2, 9), id=t_s + 1) for t_s in range(0, 240, 60)]
+    outcome = play(site, 240, *people, fps=2, before=cycle)
+    assert outcome.between(182, 199, "call") == {True} and outcome.between(200, 239, "call") == {False}
 
 
 @pytest.mark.parametrize(

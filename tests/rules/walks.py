@@ -5,10 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.pipeline import Pipeline
 from edge.rules import Rules
+from edge.sources.frame import Frame
 from edge.trust.faults import Fault
 from edge.trust.verdict import Verdict
+from tests.support.roadside import pixel
 from trackers.arrays import TRACK, Detections
+from trackers.ground.occupancy import BEHIND_OCCLUDER, OUT_OF_VIEW, Occupancy
 from trackers.multi.tracker import Tracker
 
 SEES = Verdict(frozenset(), defaultdict(frozenset))
@@ -31,7 +35,7 @@ def track(xy_m, velocity_mps=(0, 0), id=1, hidden=False, sigma_m=0.15, sigma_mps
     return tracks
 
 
-def person(*waypoints, id=1, hidden=(0, 0), noise=0.0):
+def person(*waypoints, id=1, hidden=(0, 0), noise=0.0, riding=0.0, height_m=1.7):
     """Walks straight between waypoints (t, x, y), and is tracked from the first to the last."""
     times_s, xs, ys = np.transpose(waypoints)
     random = np.random.default_rng(id)
@@ -46,6 +50,9 @@ def person(*waypoints, id=1, hidden=(0, 0), noise=0.0):
         velocity = (position(t_s + 1e-3) - position(t_s)) / 1e-3
         tracks = track(position(t_s) + jitter[0], velocity + jitter[1], id, hidden[0] <= t_s < hidden[1])
         tracks["age_s"], tracks["unseen_s"] = t_s - times_s[0], tracks["hidden"] * (t_s - hidden[0])
+        tracks["riding"] = riding(t_s) if callable(riding) else riding
+        (u, feet), (_, head) = pixel(*tracks["xy_m"][0]), pixel(*tracks["xy_m"][0], height_m)
+        tracks["box_ltrb"] = u - 0.2 * (feet - head), head, u + 0.2 * (feet - head), feet
         return tracks
 
     return at
@@ -55,7 +62,8 @@ def person(*waypoints, id=1, hidden=(0, 0), noise=0.0):
 class Outcome:
     events: list
     states: dict  # of one topic, by time
-    rules: Rules
+    rules: Rules | None
+    alarms: dict | None = None  # their names, by time
 
     @property
     def story(self):
@@ -81,3 +89,23 @@ def play(site, seconds, *people, fps=10, faults=(0, 0), topic=None, vehicles=Non
         events += rules.update(start_s + t_s, tracks, seen if verdict.sees else seen.unseen(), verdict)
         states[t_s] = rules.states(verdict)[topic] if topic else next(iter(rules.states(verdict).values()))
     return Outcome(events + (rules.finish(seconds) if own else []), states, rules)
+
+
+def film(site, seconds, *people, fps=5, faults=(0, 0), shows=None, before=None):
+    """The same through the tracker and trust. People are found unless the site hides them or they are `hidden`.
+
+    `shows(t_s)` gives further fields of the detections, and `before(pipeline, t_s)` may return events.
+    """
+    pipeline, empty, outcome = Pipeline(site, None), Occupancy.of_empty(site.ground), Outcome([], {}, None, {})
+    for number, t_s in enumerate((np.arange(seconds * fps + 1) / fps).tolist(), 1):
+        there = np.concatenate([np.empty(0, TRACK), *(at(t_s) for at in people)], dtype=TRACK)
+        found = there[~there["hidden"] & (empty.doubts(there["xy_m"]) & (BEHIND_OCCLUDER | OUT_OF_VIEW) == 0)]
+        detections = Detections(found["box_ltrb"], np.full(len(found), 0.9), **(shows(t_s) if shows else {}))
+        if faults[0] <= t_s < faults[1]:
+            detections = Detections.not_looked(blind=True)
+        outcome.events += (before and before(pipeline, t_s)) or []
+        result = pipeline.step(Frame(number, t_s, None, detections))
+        outcome.events += [event for event in result.events if "track" in event]
+        outcome.states[t_s] = result.states["crossing/north"]
+        outcome.alarms[t_s] = [alarm["alarm"] for alarm in result.alarms]
+    return outcome

@@ -1,0 +1,90 @@
+"""For how long someone who is out of sight holds a crossing, and who takes their place when they come out."""
+
+from edge.rules.geometry import Layout, Place
+from edge.rules.grid import Grid
+from edge.rules.people import LOST_HOLD_S, Person
+from edge.rules.things import Untracked
+from edge.rules.traverse import Traverse
+from edge.rules.visit import FLICKER_S, Visit
+from edge.rules.whereabouts import Whereabouts
+from trackers.ground.occupancy import (
+    BEHIND_OCCLUDER,
+    BEHIND_PERSON,
+    BEHIND_VEHICLE,
+    IGNORED,
+    NOT_LOOKED_AT,
+    SOMETHING_THERE,
+)
+
+BELIEVED_AFTER_S = 1.0  # a track that was seen for less may have been nobody
+FALLEN_AFTER_S = 1.0
+STRANDED_S = 10.0
+
+
+class Search:
+    """The ground round one crossing, and what it says of those who cannot be seen."""
+
+    def __init__(self, grid: Grid, layout: Layout) -> None:
+        self.grid, self._layout = grid, layout
+        self.longest_s = 0.0  # that anyone is held of whom there is no sign
+
+    def look_for(self, visit: Visit, t_s: float, untracked: Untracked, blind: bool) -> None:
+        """Narrow down where they could be."""
+        if t_s - visit.seen_s < FLICKER_S:
+            return
+        visit.whereabouts = visit.whereabouts or Whereabouts(self.grid, visit.seen_s, visit.seen)
+        visit.whereabouts.update(t_s, untracked.ground_for_riders if visit.seen.in_traffic else untracked.ground, blind)
+
+    def fallen_rider(self, visit: Visit) -> Place | None:
+        """Where they were last seen, if they were riding and something now lies in the road there."""
+        where = visit.whereabouts
+        if not (visit.seen.in_traffic and where and where.something_s(self.grid.roadway) >= FALLEN_AFTER_S):
+            return None
+        return Place._make(self._layout.locate_points([[visit.seen.x_m, visit.seen.y_m]]).tolist()[0])
+
+    def is_stranded(self, visit: Visit, t_s: float) -> bool:
+        """Whether someone in the road has got nowhere for long, and is not simply waiting or walking on unseen."""
+        traverse, where = visit.traverse, visit.whereabouts
+        if not traverse or t_s - traverse.moved_s < STRANDED_S:
+            return False
+        if not where:
+            return visit.call is None
+        stopped_first = visit.seen_s - traverse.moved_s > LOST_HOLD_S
+        return stopped_first or t_s > traverse.due_s or self._something_at(visit)
+
+    def could_be(self, visit: Visit, newcomer: Person, t_s: float) -> bool:
+        """Whether a new track may be this person come back."""
+        if visit.seen_s == t_s or self._something_at(visit):  # whoever comes to help has not taken their place
+            return False
+        lost_here = visit.t_s < t_s and visit.is_near(newcomer)
+        return lost_here or bool(visit.whereabouts and visit.whereabouts.could_emerge_as(newcomer))
+
+    def _something_at(self, visit: Visit) -> bool:
+        area = self.grid.roadway if visit.traverse else self.grid.waiting
+        return bool(visit.whereabouts and visit.whereabouts.any_in(area, SOMETHING_THERE))
+
+    def may_be_in_road(self, visit: Visit, traverse: Traverse, t_s: float) -> bool:
+        where, roadway, unseen_s = visit.whereabouts, self.grid.roadway, t_s - visit.seen_s
+        if not where or t_s <= traverse.due_s or where.something_s(roadway) > 0:
+            return True
+        if unseen_s > self.longest_s:
+            return False
+        # Whoever had a way off that nobody could see has had time to take it. So has anyone who left the picture.
+        cover = NOT_LOOKED_AT | BEHIND_VEHICLE
+        if not where.may_have_crossed and self._was_believed(visit):
+            cover |= BEHIND_OCCLUDER | BEHIND_PERSON | IGNORED
+        return where.any_in(roadway, cover) or self._something_at(visit)
+
+    def may_be_waiting(self, visit: Visit, t_s: float) -> bool:
+        where, call = visit.whereabouts, visit.call
+        if not (where and call and self._was_believed(visit)):
+            return False
+        if call.guessed and where.may_have_gone:  # a passer-by, for all that was seen of them
+            return False
+        if t_s - visit.seen_s > self.longest_s:
+            return where.something_s(self.grid.waiting) > 0
+        return where.any_in(self.grid.waiting)
+
+    @staticmethod
+    def _was_believed(visit: Visit) -> bool:
+        return visit.seen_s - visit.first_s >= BELIEVED_AFTER_S or visit.seen.age_s >= BELIEVED_AFTER_S

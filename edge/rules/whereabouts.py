@@ -1,0 +1,146 @@
+"""Where someone who is out of sight could be. Hidden is never free: a place is ruled out only by being seen empty.
+
+They start near their last sighting, and spread from there at a walk through whatever hides people. They do not spread
+over open ground, where the detector would notice them, unless the unit is blind.
+"""
+
+import numpy as np
+
+from edge.rules.grid import Grid
+from edge.rules.people import SAME_PERSON_M, Person
+from trackers.arrays import Array
+from trackers.ground.occupancy import (
+    BEHIND_OCCLUDER,
+    BEHIND_VEHICLE,
+    IN_FOOTPRINT,
+    NEVER_SEEN,
+    NOT_LOOKED_AT,
+    SOMETHING_THERE,
+    Occupancy,
+)
+from trackers.jit import kernel
+
+START_M, START_S = 1.0, 1.0  # round the last sighting, and round where so much more walking would have led
+WALK_MPS = 2.0  # along the grid's axes, which makes 1.4 on the diagonal
+BEHIND_TRAFFIC_S = 15.0  # after that, the shadows of passing vehicles only carry a guess ever further
+EMPTY_S = 2.0  # of looks that find nothing, to rule a place out; a detector's misses come in runs
+MOST_EMPTY_S = 10.0  # and more where something kept being found
+LOOK_S = 1.0  # the most that one look counts for
+MOST_STEPS = 16  # in one frame, which bounds the work after a gap
+
+CELL = np.dtype(
+    [
+        ("to_rule_out_s", np.float32),  # 0 where they cannot be
+        ("looked_s", np.float32),  # since the search began
+        ("doubts", np.uint16),  # as of the last look
+    ],
+    align=True,
+)
+
+
+class Whereabouts:
+    def __init__(self, grid: Grid, t_s: float, seen: Person) -> None:
+        self.may_have_crossed = False  # they could have reached an end of the crossing unseen
+        self.may_have_gone = False  # or the edge of the grid
+        self._grid, self._began_s, self._spread_s = grid, t_s, t_s
+        self._state = np.zeros(len(grid.centres_m), CELL)
+        self._cells = np.empty(0, np.int64)
+        ahead = seen.x_m + START_S * seen.vx_mps, seen.y_m + START_S * seen.vy_mps
+        self._add(np.union1d(grid.within(seen.x_m, seen.y_m, START_M), grid.within(*ahead, START_M)), t_s)
+
+    def update(self, t_s: float, ground: Occupancy, blind: bool) -> None:
+        step_s = self._grid.cell_m / WALK_MPS
+        steps = int((t_s - self._spread_s) / step_s)
+        self._spread_s += steps * step_s
+        for _ in range(min(steps, MOST_STEPS)):
+            if not self._spread(t_s, ground, blind):
+                break
+        if len(self._cells) and not blind:
+            doubts = ground.doubts(self._grid.centres_m[self._cells])
+            self._cells = _review(self._state, self._cells, doubts, self._grid.behind_post, t_s - self._began_s)
+
+    def any_in(self, area: Array, doubts: int | None = None) -> bool:
+        """Whether they could be in an area of the grid; and if `doubts` are given, for one of those reasons."""
+        cells = self._cells[area[self._cells]]
+        return bool(len(cells) if doubts is None else (self._state["doubts"][cells] & doubts).any())
+
+    def something_s(self, area: Array) -> float:
+        """For how long something has been found at a place where they could be, up to a limit."""
+        return float(self._state["to_rule_out_s"][self._cells[area[self._cells]]].max(initial=EMPTY_S)) - EMPTY_S
+
+    def could_emerge_as(self, newcomer: Person) -> bool:
+        near = self._state[self._grid.within(newcomer.x_m, newcomer.y_m, SAME_PERSON_M)]
+        return bool((near["doubts"][near["to_rule_out_s"] > 0] & (NEVER_SEEN | BEHIND_VEHICLE)).any())
+
+    def _spread(self, t_s: float, ground: Occupancy, blind: bool) -> bool:
+        """By one cell. Returns whether there was anywhere to go."""
+        cells = _neighbours(self._state, self._cells, self._grid.shape[1], blind)
+        if len(cells) and not blind:
+            cover = NEVER_SEEN | SOMETHING_THERE | (BEHIND_VEHICLE if t_s - self._began_s < BEHIND_TRAFFIC_S else 0)
+            cells = _covered(cells, ground.doubts(self._grid.centres_m[cells]), self._grid.behind_post, cover)
+        if not len(cells):
+            return False
+        self.may_have_gone |= bool(self._grid.border[cells].any())
+        cells = cells[~self._grid.border[cells]]
+        self._add(cells, t_s)
+        return len(cells) > 0
+
+    def _add(self, cells: Array, t_s: float) -> None:
+        self._state[cells] = (EMPTY_S, t_s - self._began_s, NOT_LOOKED_AT)
+        self._cells = np.concatenate([self._cells, cells])
+        self.may_have_crossed |= bool(self._grid.past_an_end[cells].any())
+
+
+def warm(grid: Grid) -> None:
+    """Compiles now, not when the first person is lost."""
+    state, cells, doubts = np.zeros(0, CELL), np.empty(0, np.int64), np.empty(0, np.uint16)
+    _review(state, cells, doubts, grid.behind_post, 0.0)
+    _covered(_neighbours(state, cells, 1, False), doubts, grid.behind_post, 0)
+
+
+@kernel
+def _real(doubts: int, behind_post: bool) -> int:
+    return doubts & ~BEHIND_OCCLUDER if behind_post else doubts
+
+
+@kernel
+def _review(state: Array, cells: Array, doubts: Array, behind_post: Array, t_s: float) -> Array:
+    """Take in one frame's doubts about the cells. Returns those that are not ruled out."""
+    kept, count = np.empty_like(cells), 0
+    for i in range(len(cells)):
+        cell, now = state[cells[i]], _real(int(doubts[i]), behind_post[cells[i]])
+        if now & IN_FOOTPRINT:
+            cell.to_rule_out_s = 0.0
+        elif now & (NEVER_SEEN | SOMETHING_THERE) or not now & NOT_LOOKED_AT:
+            look_s, cell.looked_s, cell.doubts = min(t_s - cell.looked_s, LOOK_S), t_s, now
+            if now & SOMETHING_THERE:
+                cell.to_rule_out_s = min(cell.to_rule_out_s + look_s, MOST_EMPTY_S)
+            elif now == 0:
+                cell.to_rule_out_s = max(cell.to_rule_out_s - look_s, 0.0)
+        if cell.to_rule_out_s > 0:
+            kept[count] = cells[i]
+            count += 1
+    return kept[:count]
+
+
+@kernel
+def _neighbours(state: Array, cells: Array, columns: int, blind: bool) -> Array:
+    """The cells next to those in which they could be. Nobody walks on from a place that has just looked empty."""
+    found, listed, count = np.empty(4 * len(cells), np.int64), np.zeros(len(state), np.bool_), 0
+    for cell in cells:
+        if blind or state[cell].doubts:
+            for other in (cell - 1, cell + 1, cell - columns, cell + columns):
+                if state[other].to_rule_out_s == 0 and not listed[other]:
+                    found[count], listed[other] = other, True
+                    count += 1
+    return found[:count]
+
+
+@kernel
+def _covered(cells: Array, doubts: Array, behind_post: Array, cover: int) -> Array:
+    kept, count = np.empty_like(cells), 0
+    for i in range(len(cells)):
+        if _real(int(doubts[i]), behind_post[cells[i]]) & cover and not doubts[i] & IN_FOOTPRINT:
+            kept[count] = cells[i]
+            count += 1
+    return kept[:count]

@@ -1,0 +1,142 @@
+"""People who go out of sight, through the real tracker."""
+
+import numpy as np
+import pytest
+
+from tests.rules.walks import film, person
+from tests.support.roadside import NORTH, make_site, pixel
+
+# On the far pavement, beside the end of the kerb. It hides the ground behind it, from x = 3.6 and y = 8.4.
+KIOSK = {"name": "kiosk", "footprint": [[3.6, 8], [5.4, 8], [5.4, 8.4], [3.6, 8.4]], "height": 2.4}
+STEPS_BEHIND = [(0, 2.5, 8.8), (6, 2.5, 8.8), (8, 4.5, 9)]
+STAYS_BEHIND = [*STEPS_BEHIND, (999, 4.5, 9)]
+BUS = np.array([[*pixel(-3, 2, 3.2), *pixel(9, 2)]])
+NOTHING = np.empty((0, 4))
+
+
+@pytest.fixture(scope="module")
+def kiosk(tmp_path_factory):
+    return make_site(tmp_path_factory.mktemp("kiosk"), occluders=[KIOSK], signal={"endless_call_s": 60})
+
+
+def lying(x_m, y_m, start_s, end_s=999):
+    box = np.array([[*pixel(x_m - 0.85, y_m, 0.5), *pixel(x_m + 0.85, y_m)]])
+    return lambda t_s: {"unexplained_ltrb": box if start_s <= t_s < end_s else NOTHING}
+
+
+def test_a_waiter_behind_an_occluder_calls_until_any_signal_has_served_them(kiosk):
+    outcome = film(kiosk, 135, person(*STAYS_BEHIND))
+    assert outcome.between(3, 125, "reason") == {"waiting"}
+    assert (outcome.alarms[55], outcome.alarms[70], outcome.alarms[135]) == ([], ["endless_call"], [])
+    assert outcome.states[135]["call"] is False
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "lost")]
+
+
+@pytest.mark.parametrize("out_s", [15, 50])
+@pytest.mark.parametrize("way", [(-4, 9), (12, 9)])
+def test_whoever_comes_out_and_leaves_ends_the_call(kiosk, out_s, way):
+    outcome = film(kiosk, out_s + 12, person(*STEPS_BEHIND, (out_s, 4.5, 9), (out_s + 7, *way), (99, *way)))
+    assert outcome.between(3, out_s, "call") == {True}
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "turned_away")]
+
+
+def test_a_passer_by_who_goes_through_the_shadow_does_not_take_the_call_away(kiosk):
+    outcome = film(kiosk, 100, person(*STAYS_BEHIND), person((45, -4, 9.5), (58, 12, 9.5), id=2))
+    assert outcome.between(3, 100, "call") == {True}
+
+
+def test_a_passer_by_who_goes_behind_an_occluder_leaves_no_call(kiosk):
+    assert film(kiosk, 50, person((0, -4, 9), (13, 12, 9))).between(3, 50, "call") == {False}
+
+
+def test_a_post_hides_nobody_for_long(tmp_path):
+    post = {"name": "post", "footprint": [[2.4, 7.2], [2.55, 7.2], [2.55, 7.35], [2.4, 7.35]], "height": 3}
+    outcome = film(make_site(tmp_path, occluders=[post]), 45, person((0, 2, 7.8), (6, 2, 7.8)))
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "lost")]
+
+
+def test_a_waiter_who_steps_out_of_the_picture_keeps_their_call(tmp_path):
+    shift = np.array([0, -2.4])  # the bottom of the picture is at y = -5.8, which is 2.4 m behind this kerb
+    near = NORTH | {key: (np.array(NORTH[key]) + shift - (0, 1)).tolist() for key in ("polygon", "kerbs")}
+    outcome = film(
+        make_site(tmp_path, crossings=[near]), 60, person((0, 2, -4), (6, 2, -4), (9, 2, -6.2), (99, 2, -6.2))
+    )
+    assert outcome.between(3, 60, "reason") == {"waiting"}
+
+
+def test_a_call_ends_where_the_place_is_seen_to_be_empty_but_not_while_something_is_there(site):
+    waits = person((0, 2, -1), (6, 2, -1))
+    assert film(site, 20, waits).states[20]["call"] is False
+    outcome = film(site, 60, waits, shows=lying(2, -1, 6, 40))
+    assert outcome.between(3, 45, "call") == {True} and outcome.states[60]["call"] is False
+
+
+def test_a_redrawn_crossing_keeps_the_call_of_someone_hidden(kiosk, tmp_path):
+    redrawn = make_site(
+        tmp_path, occluders=[KIOSK], crossings=[NORTH | {"polygon": [[0, 0], [4.2, 0], [4, 7], [0, 7]]}]
+    )
+    outcome = film(
+        kiosk, 70, person(*STAYS_BEHIND), before=lambda run, t_s: t_s == 45 and run.reconfigure(redrawn).events
+    )
+    assert outcome.between(3, 70, "call") == {True}
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "reconfigured"), ("intent", "waiting")]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_waiter_is_called_for_whatever_hides_them(kiosk, seed):
+    """They wander in and out of the shadow, while buses pass and the unit goes blind."""
+    random = np.random.default_rng(seed)
+    waypoints, t_s, xy_m = [(0, 2.5, 8.8)], 5.0, np.array([2.5, 8.8])
+    while t_s < 90:
+        to_m = random.uniform((1.5, 8.7), (5, 9.5))
+        waypoints += [(t_s, *xy_m), (t_s + 0.1 + np.hypot(*(to_m - xy_m)), *to_m)]
+        t_s, xy_m = waypoints[-1][0] + random.uniform(2, 45), to_m
+    bus_s, fault_s = (start_s + np.array([0, random.uniform(1, 40)]) for start_s in random.uniform(5, 60, 2))
+    outcome = film(
+        kiosk,
+        90,
+        person(*waypoints, (999, *xy_m), hidden=bus_s, noise=0.03, id=seed + 1),
+        faults=fault_s,
+        shows=lambda t_s: {"vehicles_ltrb": BUS if bus_s[0] <= t_s < bus_s[1] else NOTHING},
+    )
+    assert outcome.between(0, 90, "call") == {True}
+
+
+def test_someone_who_falls_holds_the_crossing_until_it_is_seen_empty_and_raises_an_alarm(site):
+    helper = person((30, 3, 3.2), (33, 3, 3.2), (38, 3, 10), id=2)
+    outcome = film(site, 105, person((0, 2, -3), (5, 2, 3)), helper, shows=lying(2, 3.3, 5, 90))
+    assert 0 not in outcome.between(4, 90, "on_crossing")
+    assert outcome.between(13, 90, "clear_in_s") == {None}
+    assert (outcome.alarms[10], outcome.alarms[16], outcome.alarms[89]) == ([], ["person_in_road"], ["person_in_road"])
+    assert (outcome.states[105]["on_crossing"], outcome.alarms[105]) == (0, [])
+
+
+def test_a_rider_who_falls_is_a_pedestrian(site):
+    rides = person((0, -10, 3), (3, 2, 3))
+    assert film(site, 30, rides).events == []
+    outcome = film(site, 30, rides, shows=lying(3, 3, 3.2))
+    assert outcome.between(5, 30, "on_crossing") == {1}
+    assert [(event["type"], event["kind"]) for event in outcome.events] == [("crossing_started", "pedestrian")]
+    assert outcome.alarms[30] == ["person_in_road"]
+
+
+def test_someone_who_does_not_come_out_from_behind_a_sign_in_mid_road_is_still_there(tmp_path):
+    sign = {"name": "sign", "outline": [pixel(x, 3, z) for x, z in [(1, 0.3), (3, 0.3), (3, 1.9), (1, 1.9)]]}
+    site = make_site(tmp_path, occluders=[sign | {"foot": pixel(2, 3)}])
+    outcome = film(site, 70, person((0, 2, -3), (5.5, 2, 3.6), (60, 2, 3.6), (66, 2, 11)))
+    assert outcome.between(4, 60, "on_crossing") == {1} and outcome.alarms[50] == ["person_in_road"]
+    assert outcome.story[-1] == ("crossing_finished", "crossed")
+
+
+def test_someone_behind_a_bus_in_mid_road_holds_the_crossing_until_it_has_gone(site):
+    bus = lambda t_s: {"vehicles_ltrb": BUS if 5 <= t_s < 28 else NOTHING}  # noqa: E731
+    outcome = film(site, 35, person((0, 2, -3), (5, 2, 3)), shows=bus)
+    assert 0 not in outcome.between(4, 28, "on_crossing") and outcome.states[35]["on_crossing"] == 0
+
+
+def test_someone_who_leaves_the_picture_over_an_unwatched_end_is_given_time_to_get_across(tmp_path):
+    long = {"name": "north", "polygon": [[0, -11], [4, -11], [4, 7], [0, 7]], "kerbs": [[[0, 7], [4, 7]]]}
+    outcome = film(make_site(tmp_path, crossings=[long]), 24, person((0, 2, 9), (20, 2, -15)))
+    assert outcome.between(3, 16.6, "on_crossing") == {1}
+    assert outcome.between(19.5, 24, "on_crossing") == {0}
+    assert not any(outcome.alarms.values())
