@@ -23,6 +23,8 @@ class Detections:
     overloaded: bool = False  # more looks were due than one frame has room for
     colours: Array | None = None  # (N, bands, bins) counts for each box, where there was a picture
     riding: Array | None = None  # (N,), 0 to 1: the score of a bicycle or motorcycle under or with each person
+    # (N,), 0 to 1: how plainly each box holds something that is not part of the empty street. NaN where not known.
+    foreground: Array | None = None
     followed: Array = field(default_factory=lambda: np.empty((0, 5)))  # id and box of those carried between looks
     # Things of a person's size that are not part of the street, and that no person or vehicle explains. (U, 4)
     unexplained_ltrb: Array = field(default_factory=lambda: np.empty((0, 4)))
@@ -52,6 +54,7 @@ TRACK = np.dtype(
         ("unlooked_s", np.float64),  # since the detector last looked at this place
         ("riding", np.float64),  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
         ("hidden", np.bool_),  # looked for and not found: behind something, or missed
+        ("faint", np.bool_),  # a candidate from weak detections alone, who is believed only if they walk
         ("located", np.bool_),  # a person whose position is good enough to report
     ],
     align=True,

@@ -23,6 +23,30 @@ def overlap(a: Array, b: Array) -> float:
     return shared / (area(a) + area(b) - shared) if shared > 0 else 0.0
 
 
+def shares(boxes: Array, others: Array) -> Array:
+    """The share of each box that each of the others covers."""
+    return _shares(np.ascontiguousarray(boxes, float), np.ascontiguousarray(others, float))
+
+
+@kernel
+def _shares(boxes: Array, others: Array) -> Array:
+    table = np.empty((len(boxes), len(others)))
+    for i in range(len(boxes)):
+        for j in range(len(others)):
+            table[i, j] = shared_area(boxes[i], others[j]) / area(boxes[i])
+    return table
+
+
+def most_shared(boxes: Array, others: Array) -> Array:
+    """The largest share of each box that any one of the others covers."""
+    return shares(boxes, others).max(1, initial=0)
+
+
+def grown(boxes: Array, across: float, down: float) -> Array:
+    """By margins that are shares of each box's height."""
+    return boxes + (boxes[:, 3:] - boxes[:, 1:2]) * np.array([-across, -down, across, down])
+
+
 @kernel
 def suppress(boxes: Array, scores: Array, least_score: float, most_overlap: float) -> tuple[Array, Array]:
     """Keep the best of each group of overlapping boxes, moved to the group's mean, which jitters less."""

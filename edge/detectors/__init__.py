@@ -7,11 +7,10 @@ import shapely
 
 from edge import InputError
 from edge.config import Site
-from edge.config.places import Crossing
+from edge.config.places import BESIDE_M, Crossing
 from trackers.arrays import EVERYWHERE, Array, Detections
 from trackers.ground.scene import Scene
 
-BESIDE_M = 2.0  # how far from the bars people cross
 SPARE_M = 0.5
 
 
@@ -53,16 +52,19 @@ def create_detector(site: Site) -> Detector:
         return InCamera()
 
     from edge.detectors.square import SquarePixels, squared
+    from edge.detectors.witness.detector import TwoWitnesses
 
     places_m = [_watched_ground(crossing) for crossing in site.crossings]
     detector = _network_detector(site, squared(site.ground), places_m)
-    return detector if site.ground.camera.pixel_aspect == 1 else SquarePixels(site.ground, detector)
+    if site.ground.camera.pixel_aspect != 1:
+        detector = SquarePixels(site.ground, detector)
+    return TwoWitnesses(site.ground, places_m, detector) if places_m else detector
 
 
 def _watched_ground(crossing: Crossing) -> shapely.Geometry:
     """All on which a crossing's state depends."""
     roadway = shapely.Polygon(crossing.polygon).buffer(BESIDE_M)
-    return shapely.union_all([roadway, shapely.MultiLineString(crossing.kerbs).buffer(3)]).buffer(SPARE_M)
+    return shapely.union_all([roadway, *crossing.waiting_areas]).buffer(SPARE_M)
 
 
 def _network_detector(site: Site, scene: Scene, places_m: list[shapely.Geometry]) -> Detector:
@@ -85,7 +87,8 @@ def _network_detector(site: Site, scene: Scene, places_m: list[shapely.Geometry]
     # Crops come in ever-changing shapes, which save a CPU most of its work and would cost a GPU a new engine each.
     if network.backend == CropDetector.backend:
         if isinstance(network, SsdNetwork):
-            return CropDetector(scene, network, settings.between_looks, places_m, thermal)
+            quick = SsdNetwork(path, settings, network.size_px, "cpu", {}, most_levels=1)
+            return CropDetector(scene, network, settings.between_looks, places_m, thermal, quick)
         if network.is_yolox:
             return CropDetector(scene, Yolox(path, network.classes), settings.between_looks, places_m, thermal)
     return WholeFrameDetector(scene, network, thermal)

@@ -6,13 +6,14 @@ from typing import Protocol
 import numpy as np
 
 from trackers.arrays import Array, Detections
-from trackers.boxes import area, shared_area, suppress
+from trackers.boxes import area, overlap, shared_area, suppress
 from trackers.jit import kernel
 
 PERSON, VEHICLE, BIKE = 4, 5, 6  # the columns of a row's scores, after its left, top, right and bottom
 COLUMNS = 7
-LEAST_SCORE, LEAST_VEHICLE = 0.1, 0.4
+LEAST_SCORE, LEAST_VEHICLE = 0.1, 0.5
 MOST_OVERLAP = 0.5
+ECHO_OVERLAP, ECHO_SCORE = 0.25, 0.6
 PADDING = 114  # a grey in which no network sees anything
 
 
@@ -20,14 +21,15 @@ PADDING = 114  # a grey in which no network sees anything
 class Traits:
     """How a family of networks sees. Heights are in the network's own pixels."""
 
-    person_px: float  # it finds people well from this height
+    close_px: float  # it finds people best at this height,
+    person_px: float  # well enough to follow them at this one,
     least_px: float  # and under this one it cannot be relied on
     score_power: float  # brings its scores to the tracker's scale, on which 0.5 is even odds
     crop_score_power: float  # the same for crops: a close look flatters whatever it is pointed at
 
 
-YOLO = Traits(person_px=68.0, least_px=24.0, score_power=1.0, crop_score_power=1.15)
-SSD = Traits(person_px=60.0, least_px=20.0, score_power=0.7, crop_score_power=0.7)
+YOLO = Traits(close_px=88.0, person_px=68.0, least_px=24.0, score_power=1.0, crop_score_power=1.15)
+SSD = Traits(close_px=80.0, person_px=56.0, least_px=20.0, score_power=0.8, crop_score_power=0.75)
 
 
 class Network(Protocol):
@@ -41,8 +43,20 @@ def gather(found: Array, looked_ltrb: Array, score_power: float = 1.0) -> Detect
     """One box for each person and vehicle, from a network's rows."""
     found = found[(found[:, 2:4] > found[:, :2]).all(1)]
     people, scores = suppress(found, found[:, PERSON] ** score_power, LEAST_SCORE, MOST_OVERLAP)
+    distinct = ~_echoes(people, scores)
+    people, scores = people[distinct], scores[distinct]
     vehicles, _ = suppress(found, found[:, VEHICLE].copy(), LEAST_VEHICLE, MOST_OVERLAP)
     return Detections(people, scores, looked_ltrb, vehicles, riding=_riding(people, found))
+
+
+@kernel
+def _echoes(people_ltrb: Array, scores: Array) -> Array:
+    """Which boxes lie across a much stronger one: the cells next to a person's answer faintly too."""
+    echoes = np.zeros(len(scores), np.bool_)
+    for i in range(len(scores)):
+        for j in range(len(scores)):
+            echoes[i] |= scores[i] < ECHO_SCORE * scores[j] and overlap(people_ltrb[i], people_ltrb[j]) > ECHO_OVERLAP
+    return echoes
 
 
 @kernel

@@ -38,9 +38,10 @@ class Ssd:
     class_count: int  # with the background, which is the last
 
 
-def read_ssd(path: Path) -> Ssd:
+def read_ssd(path: Path, most_levels: int | None = None) -> Ssd:
+    """The finest levels come first."""
     try:
-        return _Reader(path).read()
+        return _Reader(path).read(most_levels)
     except (OSError, ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(
             f"{path} with its .bin is not an FP16 or FP32 MobileNet SSD in OpenVINO's format: {error}"
@@ -58,12 +59,12 @@ class _Reader:
         self._graph = helper.make_graph([], "ssd", [], [])
         self._names: dict[str, str] = {}
 
-    def read(self) -> Ssd:
+    def read(self, most_levels: int | None) -> Ssd:
         ends = [layer for layer in self._layers if self._type(layer) == "DetectionOutput"]
         if len(ends) != 1:
             raise ValueError("it has no DetectionOutput layer")
         background = int(self._data(ends[0])["background_label_id"])
-        offsets, logits, priors = (self._heads(layer) for layer in self._inputs[ends[0]])
+        offsets, logits, priors = (self._heads(layer)[:most_levels] for layer in self._inputs[ends[0]])
         levels = [self._level(layer) for layer in priors]
         self._graph.input.append(
             helper.make_tensor_value_info(INPUT, onnx.TensorProto.FLOAT, [1, 3, "rows", "columns"])

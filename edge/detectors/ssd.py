@@ -21,11 +21,20 @@ class SsdNetwork:
     traits = SSD
 
     def __init__(
-        self, path: Path, settings: DetectorConfig, size_px: tuple[int, int], accelerator: str, options: dict[str, Any]
+        self,
+        path: Path,
+        settings: DetectorConfig,
+        size_px: tuple[int, int],
+        accelerator: str,
+        options: dict[str, Any],
+        most_levels: int | None = None,
     ) -> None:
-        """On the CPU it takes pictures of any size, and elsewhere only those of `size_px`."""
+        """On the CPU it takes pictures of any size, and elsewhere only those of `size_px`.
+
+        The first level finds people of the size that crops show. The second finds vehicles, for a quarter more work.
+        """
         self.backend, self.size_px = f"onnxruntime-{accelerator}", size_px
-        ssd = read_ssd(path)
+        ssd = read_ssd(path, most_levels)
         count = ssd.class_count - 1
         classes = find_classes(settings, count, NAMES.get(count, {}))
         self._levels, self._columns = ssd.levels, np.zeros(ssd.class_count, np.int64)

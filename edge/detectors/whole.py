@@ -9,6 +9,7 @@ import shapely
 
 from edge.detectors.network import COLUMNS, PADDING, SSD, Network, gather
 from trackers.arrays import Array, Detections
+from trackers.ground.camera import Camera
 from trackers.ground.scene import Scene
 
 MARGIN_M, TALLEST_M = 1.0, 2.2
@@ -52,18 +53,21 @@ def input_size(scene: Scene, places_m: list[shapely.Geometry]) -> tuple[int, int
     heights_px = camera.person_height_px(camera.to_pixel(shapely.get_coordinates(places_m)))
     farthest_px = np.nanmin(heights_px, initial=camera.image_size[1] / 10)
     crop_px = window[2:] - window[:2]
-    zoom = min(SSD.person_px / farthest_px, MOST_ZOOM, np.sqrt(MOST_PIXELS / crop_px.prod()))
+    zoom = min(SSD.close_px / farthest_px, MOST_ZOOM, np.sqrt(MOST_PIXELS / crop_px.prod()))
     width, height = (STRIDE_PX * np.ceil(crop_px * zoom / STRIDE_PX)).astype(int).tolist()
     return width, height
 
 
 def _watched_window(scene: Scene) -> Array:
-    """The part of the picture that holds, from head to foot, everyone in or next to the area."""
-    camera, steps = scene.camera, np.linspace(0, 1, 65)
-    whole = np.array([0.0, 0.0, *camera.image_size])
+    return window_round(scene.camera, None if scene.area_m is None else shapely.Polygon(scene.area_m))
+
+
+def window_round(camera: Camera, ground_m: shapely.Geometry | None) -> Array:
+    """The part of the picture that holds, from head to foot, everyone on or next to some ground, or on any."""
+    steps, whole = np.linspace(0, 1, 65), np.array([0.0, 0.0, *camera.image_size])
     xy_m = camera.to_ground(np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2) * camera.image_size)
-    if scene.area_m is not None:
-        area = shapely.Polygon(scene.area_m).buffer(MARGIN_M)
+    if ground_m is not None:
+        area = ground_m.buffer(MARGIN_M)
         edge_m = shapely.get_coordinates(area.segmentize(area.length / 256))
         xy_m = np.vstack([xy_m[shapely.contains_xy(area, *xy_m.T)], edge_m])
     boxes = np.clip(camera.person_boxes(xy_m, TALLEST_M), 0, np.tile(camera.image_size, 2))

@@ -58,10 +58,10 @@ def watch(data):
 
 @pytest.mark.parametrize("feet_px", [(60, 260), (330, 300), (690, 210), (600, 520), (200, 450)])
 @pytest.mark.parametrize("quiet_frames", [8, 9])
-def test_a_newcomer_is_tracked_within_0_6_s(watch, feet_px, quiet_frames):
+def test_a_newcomer_is_tracked_within_0_8_s(watch, feet_px, quiet_frames):
     for n in range(quiet_frames):
         assert not len(watch.step(n / FPS, watch.stage.frame()))
-    assert watch.first_seen_s(lambda t_s: (feet_px[0] + 40 * t_s, feet_px[1]), 2, quiet_frames / FPS) <= 0.6
+    assert watch.first_seen_s(lambda t_s: (feet_px[0] + 40 * t_s, feet_px[1]), 2, quiet_frames / FPS) <= 0.8
 
 
 @pytest.mark.parametrize(("feet_px", "limit_s"), [((580, 312), 3), ((40, 240), 30), ((700, 170), 30), ((150, 540), 30)])

@@ -10,18 +10,34 @@ from trackers.ground.stature import adult_height_px
 from trackers.ground.view import AREA, depth_inside_m, project, unproject
 from trackers.jit import kernel
 from trackers.multi import appearance, geodesic
-from trackers.multi.kalman import NO_FEET, NO_HEAD, STATURE_SPREAD, WHOLE, aspect, figure, fuse, spread
+from trackers.multi.kalman import (
+    ASPECT,
+    FEET_ONLY,
+    LYING,
+    NO_FEET,
+    NO_HEAD,
+    STATURE_SPREAD,
+    WHOLE,
+    aspect,
+    figure,
+    fuse,
+    spread,
+)
 
-SCORE, CUT, NOISE, INDEX, RIDING, X, Y = range(4, 11)  # the columns of a measurement, after its box
+SCORE, CUT, NOISE, INDEX, RIDING, FOREGROUND, X, Y = range(4, 12)  # the columns of a measurement, after its box
 AREA_MARGIN_M = 0.5  # so that someone on the area's edge does not flicker
 GATE = 4.0  # standard deviations
 PERSON_M2 = 1.7**2  # one square box height
+LYING_NOISE = 0.25  # of their height: they may lie to either side of where they stood
+FAINT_CLAIM = 0.05  # a faint candidate gets only what nobody else can use
+RESIZED = 0.2  # the log of a change in height that no step explains
+SAME_FEET = 0.1  # of the height
 NEVER = -1e3
 
 
 @kernel
-def measure(context: Array, boxes_ltrb: Array, scores: Array, riding: Array, jitter: float) -> Array:
-    """The usable detections, each with its score, cut, noise, index, bike's score and ground position."""
+def measure(context: Array, boxes_ltrb: Array, scores: Array, riding: Array, foreground: Array, jitter: float) -> Array:
+    """The usable detections, as rows."""
     view, p = context[0].scene, context[0].tuning
     rows, count = np.empty((len(scores), Y + 1)), 0
     for d in range(len(scores)):
@@ -37,11 +53,30 @@ def measure(context: Array, boxes_ltrb: Array, scores: Array, riding: Array, jit
         slack_px, score = 1.5 + 0.015 * (bottom - top), min(max(scores[d], 0.01), 0.99)
         cut = NO_FEET if abs(bottom - view.height_px) < slack_px else NO_HEAD if abs(top) < slack_px else WHOLE
         noise = np.hypot(jitter, p.noise_floor) * (1 + p.weak_noise * (1 - score))
-        values = left, top, right, bottom, score, float(cut), noise, float(d), riding[d], x_m, y_m
+        adult_px = adult_height_px(view, bottom, depth_m)
+        if cut == WHOLE and _lying(aspect(view, boxes_ltrb[d]), (bottom - top) / adult_px):
+            # All that such a box tells is where they are. It stands for them as they would stand there.
+            half_px, middle_px = ASPECT * adult_px / view.pixel_aspect / 2, (left + right) / 2
+            left, top, right = middle_px - half_px, bottom - adult_px, middle_px + half_px
+            cut, noise = LYING, LYING_NOISE
+        values = left, top, right, bottom, score, float(cut), noise, float(d), riding[d], foreground[d], x_m, y_m
         for column, value in enumerate(values):
             rows[count, column] = value
         count += 1
     return rows[:count]
+
+
+@kernel
+def _lying(aspect: float, stature: float) -> bool:
+    """Whether a box is low, and about as long as a person is tall. `stature` is its height over an adult's."""
+    return stature < 0.6 and aspect > 1.0 and 0.45 < aspect * stature < 1.5
+
+
+@kernel
+def same_feet(view: Any, a: Array, b: Array) -> bool:
+    """Whether two boxes stand on one spot, as no two people do."""
+    near_px = SAME_FEET * max(a[3] - a[1], b[3] - b[1])
+    return abs(a[3] - b[3]) < near_px and view.pixel_aspect * abs(a[0] + a[2] - b[0] - b[2]) / 2 < near_px
 
 
 @kernel
@@ -64,6 +99,8 @@ def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: 
     short = cut == WHOLE and not s.diverted and row[3] - row[1] < 0.8 * height and row[3] < box[3] - 0.15 * height
     if short and covered(view, view.fronts, (row[0] + row[2]) / 2, (row[3] + box[3]) / 2, box[3]):
         cut, cost = NO_FEET, p.cut_cost
+    elif cut == WHOLE and s.id and abs(np.log((row[3] - row[1]) / height)) > RESIZED and same_feet(view, row, box):
+        cut, cost = FEET_ONLY, p.cut_cost  # an umbrella is in one box and not in the next, or they have bent down
     for i in range(5):
         mean[i] = s.mean[i]
         for j in range(5):
@@ -116,5 +153,5 @@ def gains(context: Array, states: Array, live: Array, rows: Array, colours: Arra
             gain += p.score_gain * min(log_odds(rows[d, SCORE]), 0.0) * (1 + min(s.missed_s, 2.0))
             if len(colours) and s.has_colours and gain > -2 * p.colour_weight:
                 gain += p.colour_weight * appearance.likeness(s, colours[d], total, people)
-            table[t, d] = gain
+            table[t, d] = FAINT_CLAIM * gain if s.faint and gain > 0 else gain
     return table

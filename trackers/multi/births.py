@@ -11,8 +11,8 @@ from trackers.ground.shadows import hidden_share, patch
 from trackers.ground.stature import size_variance
 from trackers.ground.view import AREA, depth_inside_m
 from trackers.jit import kernel
-from trackers.multi import appearance, kalman
-from trackers.multi.association import CUT, NEVER, NOISE, RIDING, SCORE, X, Y, explain, log_odds
+from trackers.multi import appearance, kalman, trails
+from trackers.multi.association import CUT, FOREGROUND, NEVER, NOISE, RIDING, SCORE, X, Y, explain, log_odds, same_feet
 from trackers.multi.state import RETIRED, mark_seen
 
 SHORTEST_M, TALLEST_M = 0.75, 2.6  # a toddler; a cyclist in a generous box
@@ -21,7 +21,7 @@ EDGE_M = 1.5
 
 @kernel
 def start_candidates(context: Array, states: Array, live: Array, rows: Array, colours: Array, owners: Array) -> Array:
-    """One for each strong detection that has no owner, while there is room. Returns the slots now in use."""
+    """One for each detection that has no owner, while there is room. Returns the slots now in use."""
     view, p = context[0].scene, context[0].tuning
     used = np.zeros(len(states), np.bool_)
     for slot in live:
@@ -30,14 +30,28 @@ def start_candidates(context: Array, states: Array, live: Array, rows: Array, co
     for d in range(len(rows)):
         while slot < len(states) and used[slot]:
             slot += 1
-        if owners[d] < 0 and rows[d, SCORE] >= p.start_score and slot < len(states) and not _ignored(view, rows[d]):
-            s = states[slot]
-            _start(view, s, rows[d], p)
-            s.evidence -= p.overlap_evidence * _overlap(rows, d, owners)
-            if len(colours):
-                appearance.remember(s, colours[d], 1.0)
-            s.detection, owners[d], used[slot] = d, slot, True
+        if owners[d] >= 0:
+            if states[owners[d]].faint and rows[d, SCORE] >= p.start_score:
+                # The weak looks before it say little of where they are, and are not held against the first strong one.
+                owner, owners[d] = owners[d], -1
+                _start(view, states[owner], rows, d, colours, owners, p)
+                owners[d] = owner
+        elif slot < len(states) and _worth_following(view, rows, d, owners, p) and not _ignored(view, rows[d]):
+            _start(view, states[slot], rows, d, colours, owners, p)
+            trails.begin(states[slot], rows[d], p)
+            owners[d], used[slot] = slot, True
     return np.flatnonzero(used)
+
+
+@kernel
+def _worth_following(view: Any, rows: Array, d: int, owners: Array, p: Any) -> bool:
+    for other in range(len(rows)):
+        if owners[other] >= 0 and rows[d, CUT] == kalman.WHOLE and same_feet(view, rows[d], rows[other]):
+            return False
+    if rows[d, SCORE] >= p.start_score:
+        return True
+    hinted = rows[d, SCORE] >= p.faint_score or rows[d, FOREGROUND] >= 0.5
+    return hinted and _overlap(rows, d, owners) < trails.APART
 
 
 @kernel
@@ -49,13 +63,16 @@ def _ignored(view: Any, box: Array) -> bool:
 
 
 @kernel
-def _start(view: Any, s: Any, row: Array, p: Any) -> None:
+def _start(view: Any, s: Any, rows: Array, d: int, colours: Array, owners: Array, p: Any) -> None:
     """People appear at edges and from behind things. Elsewhere it takes more to believe in one."""
+    row = rows[d]
     kalman.start(view, s, row, int(row[CUT]), row[NOISE], p)
     mark_seen(s)
     kalman.place_box(view, s)
     s.id, s.age_s, s.visible, s.has_colours = 0, 0.0, 1.0, False
-    s.riding = on_bike(row, p) / 2
+    s.detection, s.riding, s.faint = d, on_bike(row, p) / 2, row[SCORE] < p.start_score
+    if len(colours):
+        appearance.remember(s, colours[d], 1.0)
     for axis in range(2):
         s.born_m[axis] = s.taught_at_m[axis] = s.mean[axis]
     u, height = (row[0] + row[2]) / 2, row[3] - row[1]
@@ -63,13 +80,15 @@ def _start(view: Any, s: Any, row: Array, p: Any) -> None:
     s.entered = at_edge = margin_px < 0.4 * height or depth_inside_m(view, AREA, row[X], row[Y]) < EDGE_M
     for side in (-0.4, 0.4):
         at_edge |= hidden_share(view, view.solid_fronts, u + side * height / view.pixel_aspect, row[3], height) >= 0.5
-    s.evidence = support(view, s, row, p) + p.edge_evidence * at_edge
+    s.evidence = support(view, s, row, p) + p.edge_evidence * at_edge - p.overlap_evidence * _overlap(rows, d, owners)
 
 
 @kernel
 def on_bike(row: Array, p: Any) -> float:
-    """From 0 to 1. A bike is mostly hidden by its rider, so a modest score says much."""
-    return min(row[RIDING] / p.bike_score, 1.0) if row[RIDING] > 0 else 0.0
+    """From 0 to 1. A rider hides most of a bike, so a modest score says much; a blurred stride gets a faint one."""
+    if not row[RIDING] > p.no_bike_score:
+        return 0.0
+    return min((row[RIDING] - p.no_bike_score) / (p.bike_score - p.no_bike_score), 1.0)
 
 
 @kernel
@@ -94,7 +113,7 @@ def _overlap(rows: Array, d: int, owners: Array) -> float:
 
 @kernel
 def believed(view: Any, s: Any, p: Any) -> bool:
-    if s.id or s.detection < 0 or s.evidence < p.confirm_evidence:
+    if s.id or s.detection < 0 or not (s.evidence >= p.confirm_evidence or trails.walks(s, p) or trails.lasts(s, p)):
         return False
     doubt = np.exp(np.sqrt(size_variance(view, s.box_ltrb[3])))
     sized = SHORTEST_M / doubt < PERSON_HEIGHT_M * np.exp(s.mean[4]) < TALLEST_M * doubt
@@ -114,7 +133,7 @@ def return_gains(context: Array, states: Array, live: Array, rows: Array, colour
         any_believed |= believed(view, s, p)
         if s.id and s.detection < 0 and s.missed_s > 0:
             hidden.append(slot)
-        elif s.id == 0 and s.detection >= 0:
+        elif s.id == 0 and s.detection >= 0 and (not s.faint or believed(view, s, p)):
             candidates.append(slot)
     table, scratch = np.full((len(hidden), len(candidates) * any_believed), NEVER), np.empty((6, 5))
     total, people = appearance.everyone(states, live[: len(live) if len(colours) and table.size else 0])
@@ -164,6 +183,7 @@ def confirm(
                 rival = max(rival, table[i, j])
         if max(gain, rival) > 0 and gain - rival < p.clear_gain and new.age_s < p.doubt_s:
             continue  # a few more steps will tell
+        new.faint, new.evidence = False, max(new.evidence, p.confirm_evidence)
         if old < 0:
             new.id = last_id = last_id + 1
         else:

@@ -13,7 +13,7 @@ from trackers.ground.stature import adult_height_px
 from trackers.ground.view import project, unproject
 from trackers.jit import kernel
 
-WHOLE, NO_FEET, NO_HEAD, CENTRE_ONLY = 0, 1, 2, 3  # what of a box can be believed
+WHOLE, NO_FEET, NO_HEAD, CENTRE_ONLY, FEET_ONLY, LYING = range(6)  # what of a box can be believed
 STATURE_SPREAD = 0.15
 ASPECT = 0.36
 
@@ -85,6 +85,9 @@ def update(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> Non
     mean, c = s.mean, s.covariance
     vx, vy, variance = mean[2], mean[3], c[2, 2] + c[3, 3]
     fuse(view, mean, c, box, cut, noise, p)
+    if cut == LYING:
+        mean[2] = mean[3] = 0.0
+        return
     surprise = ((mean[2] - vx) ** 2 + (mean[3] - vy) ** 2) / max(variance - c[2, 2] - c[3, 3], 1e-9)
     dt_s = min(s.unseen_s, 0.5)
     agility = s.agility * np.exp(-dt_s / p.agility_memory_s) + p.agility_gain * dt_s * (min(surprise, 10.0) - 1)
@@ -103,7 +106,7 @@ def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise:
     grow_x, grow_y = -h[2, 0] / depth_m, -h[2, 1] / depth_m
     prior = mean[0], mean[1], mean[4]
     # Detectors place a box's centre and its size with independent errors.
-    up = (0.5, 1.0, 0.0, 0.5)[cut]
+    up = (0.5, 1.0, 0.0, 0.5, 0.0, 0.0)[cut]
     row = box[3] - up * (box[3] - box[1])
     noise *= 1.0 if cut == WHOLE else 1.5
 
@@ -112,6 +115,8 @@ def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise:
     error, slope = (row - v) / height + up, (v_x - up * grow_x, v_y - up * grow_y, -up)
     position += _fuse_one(mean, covariance, prior, slope, error, p.down_noise * noise, p.tail)
     error = np.log((box[3] - box[1]) / height)
+    if cut in (FEET_ONLY, LYING):
+        return position, 0.0
     if cut != WHOLE:
         return position, -0.5 * (max(error, 0.0) / STATURE_SPREAD) ** 2  # a part is no larger than the whole
     return position, _fuse_one(mean, covariance, prior, (grow_x, grow_y, 1.0), error, p.height_noise * noise, p.tail)

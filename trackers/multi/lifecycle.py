@@ -10,8 +10,8 @@ from trackers.ground.shadows import cast_shadow, hidden_share, reset_shadows
 from trackers.ground.stature import TRUSTED, adult_height_px, learn_size, size_variance
 from trackers.ground.view import AREA, FOOTPRINTS, depth_inside_m, project
 from trackers.jit import kernel
-from trackers.multi import appearance, births, geodesic, kalman
-from trackers.multi.association import AREA_MARGIN_M, CUT, NOISE, SCORE, X, Y, detection_rate, explain, log_odds
+from trackers.multi import appearance, births, geodesic, kalman, trails
+from trackers.multi.association import AREA_MARGIN_M, CUT, NOISE, RIDING, SCORE, X, Y, detection_rate, explain, log_odds
 from trackers.multi.kalman import WHOLE
 from trackers.multi.state import RETIRED, mark_seen
 
@@ -86,6 +86,8 @@ def settle(
             if len(colours) and s.visible == 1:
                 memory_s = min(p.colour_memory_s, s.age_s)
                 appearance.remember(s, colours[s.detection], s.unlooked_s / (memory_s + s.unlooked_s + 1e-9))
+            if s.id == 0:
+                trails.found(states, live, s, row, p)
             _hit(view, s, row, scratch, jitter, p)
             if row[SCORE] >= p.neutral_score and s.evidence >= p.confirm_evidence:
                 _teach(view, states, live, s, row)
@@ -111,7 +113,9 @@ def _hit(view: Any, s: Any, row: Array, scratch: Array, jitter: Array, p: Any) -
         aspect = kalman.aspect(view, row) ** (1 - p.aspect_prior) * kalman.ASPECT**p.aspect_prior
         s.aspect += rate * score * (aspect - s.aspect)
 
-    s.riding += (births.on_bike(row, p) - s.riding) * min(s.unlooked_s, 0.5) / (min(s.age_s, p.riding_memory_s) + 0.5)
+    if not np.isnan(row[RIDING]):
+        elapsed_s = min(s.unlooked_s, 0.5)
+        s.riding += (births.on_bike(row, p) - s.riding) * elapsed_s / (min(s.age_s, p.riding_memory_s) + 0.5)
 
     weight = min(s.unlooked_s / p.independent_s, 1.0)
     support = p.hit_evidence + log_odds(score) - log_odds(p.neutral_score)
@@ -131,9 +135,10 @@ def _miss(view: Any, s: Any, p: Any) -> None:
     """The detector looked and did not find them. That counts against them only as far as they were in plain view."""
     weight = min(s.unlooked_s / p.independent_s, 1.0)
     s.evidence += p.miss_evidence * weight * np.log(1 - detection_rate(s, p) * s.visible)
+    trails.missed(s, p)
     s.missed_s, s.unlooked_s = s.unseen_s, 0.0
     if s.id == 0:
-        if s.evidence < p.least_evidence or s.unseen_s > CANDIDATE_S:
+        if (s.evidence < p.least_evidence and s.trail < p.trail_miss) or s.unseen_s > CANDIDATE_S:
             s.evidence = RETIRED
         return
     u, v, height = kalman.figure(view, s.mean)
@@ -189,7 +194,7 @@ def report(context: Array, states: Array, live: Array, tracks: Array) -> None:
     for t in range(len(live)):
         s, track = states[live[t]], tracks[t]
         track.id, track.age_s, track.unseen_s, track.unlooked_s = s.id, s.age_s, s.unseen_s, s.unlooked_s
-        track.hidden, track.riding = s.missed_s > 0, s.riding
+        track.hidden, track.faint, track.riding = s.missed_s > 0, s.faint, s.riding
         for i in range(2):
             track.xy_m[i], track.velocity_mps[i] = (s.best_m[i], 0.0) if s.diverted else (s.mean[i], s.mean[i + 2])
         for i in range(4):

@@ -22,6 +22,11 @@ STATE = np.dtype(
         ("aspect", np.float64),  # the box's width over its height
         ("box_ltrb", np.float64, (4,)),
         ("evidence", np.float64),  # log odds that a person is there
+        ("trail", np.float64),  # what a candidate's detections add up to, which counts once they have walked
+        ("trail_from_m", np.float64, (2,)),
+        ("trail_s", np.float64),
+        ("usual_score", np.float64),  # the mean over their looks, a miss counting as 0
+        ("faint", np.bool_),  # a candidate none of whose detections was strong
         ("riding", np.float64),
         ("entered", np.bool_),  # born at the edge of the area or the picture, where newcomers come from
         ("visible", np.float64),  # the share of the box that nothing covers
@@ -132,8 +137,21 @@ class Tuning:
     sheltered_s: float = 30.0  # ... behind an occluder or a vehicle,
     outside_s: float = 0.54  # ... and once they have left
 
+    # Weak detections along one path, and lasting ones of someone short: see trails.py
+    faint_score: float = 0.25  # the least that starts a faint candidate where no foreground speaks for it
+    trail_foreground: float = 0.4
+    trail_miss: float = 0.25
+    confirm_trail: float = 1.8
+    trail_m: float = 0.9  # how far they must have come,
+    slowest_mps: float = 0.3  # ... and at a walker's speed
+    fastest_mps: float = 2.6
+    lasting_s: float = 2.0  # after which someone short who stands still is believed,
+    lasting_score: float = 0.52  # ... if this is their usual score
+    score_memory_s: float = 10.0
+
     # Riders
     bike_score: float = 0.4  # from which a look counts as having shown a bike
+    no_bike_score: float = 0.1
     riding_memory_s: float = 2.0
 
     # Geodesics

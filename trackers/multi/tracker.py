@@ -46,8 +46,8 @@ class Tracker:
         context, states, live = self._context, self._states, self._live
         self._detections = detections
         scores = _plain(detections.scores)
-        riding = _for_each(detections.riding, scores)
-        rows = association.measure(context, _plain(detections.boxes_ltrb), scores, riding, self._jitter[0])
+        riding, foreground = _for_each(detections.riding, scores), _for_each(detections.foreground, scores)
+        rows = association.measure(context, _plain(detections.boxes_ltrb), scores, riding, foreground, self._jitter[0])
         colours = appearance.NO_COLOURS
         if detections.colours is not None:
             colours = np.asarray(detections.colours, np.float32)[rows[:, association.INDEX].astype(int)]
@@ -113,8 +113,8 @@ class Tracker:
 
 
 def _for_each(values: Array | None, scores: Array) -> Array:
-    """An optional value for each box, as zeros where the detector gives none."""
-    return _plain(values) if values is not None and values.shape == scores.shape else np.zeros(len(scores))
+    """An optional value for each box, as NaN where the detector gives none."""
+    return _plain(values) if values is not None and values.shape == scores.shape else np.full(len(scores), np.nan)
 
 
 def _plain(array: Array) -> Array:

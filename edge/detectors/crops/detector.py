@@ -7,15 +7,16 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from edge.detectors.crops import mosaic
+from edge.detectors.crops import mosaic, requests
 from edge.detectors.crops.attention import Attention
 from edge.detectors.crops.carry import Carrier
-from edge.detectors.network import COLUMNS, MOST_OVERLAP, Network, gather
+from edge.detectors.network import MOST_OVERLAP, PERSON, Network, gather
 from trackers.arrays import TRACK, Array, Detections
 from trackers.boxes import suppress
 from trackers.ground.scene import Scene
 
 LEAST_CUT = 0.4
+OVERSIZED = (1.3, 2.2)  # width and height, over the height at which the network finds people best
 
 
 class CropDetector:
@@ -28,18 +29,24 @@ class CropDetector:
         between_looks: str = "patch",
         places_m: Sequence[shapely.Geometry] = (),
         thermal: bool = False,
+        quick: Network | None = None,
     ) -> None:
-        """`places_m` holds the ground on which each crossing's state depends: it is looked at first, and closely."""
+        """`places_m` holds the ground on which each crossing's state depends: it is looked at first, and closely.
+
+        `quick` is a cheaper network that finds only people, to follow those who are far from any crossing.
+        """
         self._size_px, self._thermal = scene.camera.image_size, thermal
-        self._network, self._traits = network, network.traits
+        self._network, self._quick, self._traits = network, quick or network, network.traits
         self._attention = Attention(scene, places_m, network.traits)
         self._carrier = None if between_looks == "none" else Carrier(between_looks)
 
     def warm(self) -> None:
         if self._carrier:
             self._carrier.warm()
+        requests.round_vehicles(np.empty((0, 4)))
         twin = copy.copy(self)
-        twin._attention, twin._network = copy.deepcopy(self._attention), _Glimpse(self._network)
+        twin._attention = copy.deepcopy(self._attention)
+        twin._network = twin._quick = _Glimpse(self._network)
         for t_s, level in enumerate((0, 255)):
             twin.detect(np.full((*self._size_px[::-1], 3), level, np.uint8), float(t_s), np.empty(0, TRACK))
 
@@ -68,7 +75,11 @@ class CropDetector:
         windows = np.hstack([np.floor(scaled[:, :2] + 1e-6), np.ceil(scaled[:, 2:] - 1e-6)]).astype(int)
         plan.crops[:, :4] = windows / scale
         picture = mosaic.paint(image, windows, plan.places, plan.height, plan.width)
-        found = self._network(255 - picture if self._thermal else picture)
+        network = self._quick if self._attention.routine else self._network
+        found = network(255 - picture if self._thermal else picture)
+        # Crops show people at a known size. A far larger box needs a good score, which a wrong calibration still gets.
+        oversized = ((found[:, 2:4] - found[:, :2]) / self._traits.close_px > OVERSIZED).any(1)
+        found[oversized & (found[:, PERSON] < 0.5), PERSON] = 0.0
         return mosaic.unpack(found, plan.crops, plan.places, *map(float, self._size_px))
 
 
@@ -79,4 +90,4 @@ class _Glimpse:
         self.traits = network.traits
 
     def __call__(self, picture: Array) -> Array:
-        return np.array([[4, 4, 8, 14, 0.9, *[0] * (COLUMNS - 5)]])
+        return np.array([[4, 4, 8, 14, 0.9, 0.0, 0.0]])

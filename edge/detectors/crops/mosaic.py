@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge.detectors.network import PADDING, PERSON
+from edge.detectors.network import PADDING, PERSON, VEHICLE
 from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
@@ -16,7 +16,6 @@ from trackers.jit import kernel
 ZOOM = 4
 STRIDE_PX = 32
 ZOOM_SPREAD = 1.45  # the most by which the zooms of merged crops differ
-GAP_PX = 12  # below each crop, or the network joins one crop's head to the next one's legs
 MOST_CROPS = 128  # more than any pass holds; it bounds the time spent merging
 EDGE_PX = 1.5  # a box this near a crop's side is probably of someone half outside it
 
@@ -106,11 +105,30 @@ def pack(crops: Array) -> tuple[Array, int, int]:
                 filled.append(0)
             places[i, 0], places[i, 1] = lefts[column], filled[column]
             places[i, 2], places[i, 3] = lefts[column] + widths[i], filled[column] + heights[i]
-            filled[column] += heights[i] + GAP_PX
+            filled[column] += heights[i]
         width = _whole_strides(lefts[-1])
         if best_height == 0 or height * width < best_height * best_width:
             best, best_height, best_width = places, height, width
     return best, best_height, best_width
+
+
+@kernel
+def fill(crops: Array, places: Array, height: int, width: int, size_px: Array) -> None:
+    """Grow each crop into the room that packing left beside and below it. A blank there would lower the scores."""
+    packed = places.copy()
+    for i in range(len(crops)):
+        right, bottom = width, height
+        for other in packed:
+            if other[0] > packed[i, 0]:
+                right = min(right, other[0])
+            elif other[0] == packed[i, 0] and other[1] > packed[i, 1]:
+                bottom = min(bottom, other[1])
+        crop, place = crops[i], places[i]
+        for k, end in enumerate((right, bottom)):
+            place[k + 2] = max(min(end, place[k] + int(size_px[k] * crop[ZOOM])), place[k + 2])
+            length = min(max((place[k + 2] - place[k]) / crop[ZOOM], crop[k + 2] - crop[k]), size_px[k])
+            crop[k] = min(max((crop[k] + crop[k + 2] - length) / 2, 0.0), size_px[k] - length)
+            crop[k + 2] = crop[k] + length
 
 
 @kernel
@@ -131,7 +149,10 @@ def paint(image: Array, windows: Array, places: Array, height: int, width: int) 
 
 @kernel
 def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px: float) -> tuple[Array, Array]:
-    """A network's rows in the picture's pixels. The score of a person whom the crop cuts is returned apart."""
+    """A network's rows in the picture's pixels. The score of a person whom the crop cuts is returned apart.
+
+    A vehicle that it cuts must be plainer than a whole one, since the outline of a crop is easily taken for one.
+    """
     boxes, cut_scores, limits = np.zeros(found.shape), np.zeros(len(found)), (width_px, height_px)
     for n in range(len(found)):
         box = found[n]
@@ -149,4 +170,5 @@ def unpack(found: Array, crops: Array, places: Array, width_px: float, height_px
             boxes[n, PERSON:] = box[PERSON:]
             if cut:
                 cut_scores[n], boxes[n, PERSON] = box[PERSON], 0.0
+                boxes[n, VEHICLE] *= box[VEHICLE]
     return boxes, cut_scores

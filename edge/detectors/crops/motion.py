@@ -10,6 +10,7 @@ LEAST_CHANGE = 14.0  # grey levels
 NOISE_MULTIPLE = 4.0
 LEARN_S = 4.0
 TRACK_MARGIN = 0.12  # of a box's height
+JOIN = np.ones((5, 5), np.uint8)
 
 
 class Motion:
@@ -34,7 +35,9 @@ class Motion:
         changed = _compare(self._small, self._background, self._noise, free, min(dt_s / LEARN_S, 1.0))
         if not changed.any():
             return np.empty((0, 5))
-        stats = cv2.connectedComponentsWithStats(changed, ltype=cv2.CV_16U)[2][1:].astype(float)
+        # Someone dressed like the road changes it only in scraps, none of which would be large enough alone.
+        joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, JOIN)
+        stats = cv2.connectedComponentsWithStats(joined, ltype=cv2.CV_16U)[2][1:].astype(float)
         stats[:, 2:4] += stats[:, :2]
         return stats / [*self._scale, self._scale[0] * self._scale[1]]
 

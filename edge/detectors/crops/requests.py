@@ -1,18 +1,23 @@
 """The crops that tracks, blobs and vehicles ask for. See mosaic.py for what a crop is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
-# The network sees a person at least `person_px` tall, and up to so many times that where the picture has the detail.
-KNOWN_SIZE, DOUBTFUL_SIZE = 1.3, 1.65
 DETAIL = 0.6  # network pixels for each of the picture's, beyond which more add little
+MOST_DETAIL = 1.2  # times `close_px`
 VEHICLE_PX = 112.0  # its length
 MOST_ZOOM = 2.0
-MARGIN_ACROSS, MARGIN_DOWN = 0.14, 0.12  # of a person's height
+
+# Margins, in a person's heights. The network tells a doubtful figure by its surroundings, so the crossings get them.
+TIGHT_ACROSS, TIGHT_DOWN = 0.14, 0.12
+WIDE_ACROSS, WIDE_DOWN = 0.8, 0.45
 DOUBT_MARGIN = 0.15  # more for a newcomer, and for each second unseen up to one
+
 LEAST_BLOB = 0.025  # of a person's height, squared
 LARGE_BLOB = 2.2  # heights: a vehicle, a crowd or a change of light
 CANDIDATE_S, WALKER_S, STILL_S = 0.09, 0.4, 1.0  # between looks
@@ -21,24 +26,36 @@ YOUNG_S = 1.0  # a person's velocity is still a guess
 STILL_MPS = 0.25
 
 
+class Chart(NamedTuple):
+    """A grid over the picture, by where someone's feet are, and the heights at which the network is shown people."""
+
+    heights_px: Array  # of an adult
+    near_crossing: Array
+    cell_px: float
+    person_px: float
+    close_px: float
+
+
 @kernel
-def round_tracks(tracks: Array, beat: bool, approaches_ltrb: Array, person_px: float) -> Array:
+def round_tracks(tracks: Array, beat: bool, chart: Chart) -> Array:
     """For those who are due, the longest overdue first. Off the beat, only new candidates are."""
     crops, overdue_s = np.empty((len(tracks), 5)), np.full(len(tracks), -1.0)
     for i in range(len(tracks)):
         track, box = tracks[i], tracks[i].box_ltrb
-        if track.id == 0 and track.age_s < NEW_S:
+        near, height_px = chart.near_crossing[_cell(box, 0.0, chart)], box[3] - box[1]
+        if track.id == 0 and track.age_s < NEW_S and not track.faint:
             overdue_s[i] = track.unlooked_s - CANDIDATE_S
-        elif beat:
-            overdue_s[i] = track.unlooked_s - _patience_s(tracks, i, approaches_ltrb)
+        elif beat and (near or not track.faint):
+            overdue_s[i] = track.unlooked_s - _patience_s(tracks, i, near)
         doubt = DOUBT_MARGIN * (min(track.unseen_s, 1.0) + (track.id == 0))
-        most = DOUBTFUL_SIZE if track.id == 0 or track.hidden else KNOWN_SIZE
-        _round_person(crops[i], box, box[3] - box[1], doubt, person_px, most)
+        if near:  # a box of a part of someone must not set the zoom
+            height_px = max(height_px, 0.8 * chart.heights_px[_cell(box, 0.0, chart)])
+        _round_person(crops[i], box, height_px, doubt, near, chart)
     return crops[np.argsort(-overdue_s, kind="mergesort")[: (overdue_s >= 0).sum()]]
 
 
 @kernel
-def _patience_s(tracks: Array, i: int, approaches_ltrb: Array) -> float:
+def _patience_s(tracks: Array, i: int, near_crossing: bool) -> float:
     """How long a person can go without a look; 0 is every beat."""
     track, box = tracks[i], tracks[i].box_ltrb
     u, height = (box[0] + box[2]) / 2, box[3] - box[1]
@@ -46,24 +63,24 @@ def _patience_s(tracks: Array, i: int, approaches_ltrb: Array) -> float:
         return 0.0
     if np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS or track.unseen_s > 2:
         return STILL_S  # motion will tell if they move off or come back
-    for region in approaches_ltrb:  # a call may hang on their next step
-        if region[0] < u < region[2] and region[1] < box[3] < region[3]:
-            return 0.0
+    if near_crossing:  # a call may hang on their next step
+        return 0.0
     for j in range(len(tracks)):  # one is about to hide the other
         other = tracks[j].box_ltrb
-        if j != i and abs((other[0] + other[2]) / 2 - u) < 0.7 * height and abs(other[3] - box[3]) < height:
+        beside = abs((other[0] + other[2]) / 2 - u) < 0.7 * height and abs(other[3] - box[3]) < height
+        if j != i and beside and not tracks[j].faint:
             return 0.0
     return WALKER_S
 
 
 @kernel
-def round_blobs(blobs: Array, sizes_px: Array, cell_px: float, person_px: float) -> tuple[Array, Array]:
+def round_blobs(blobs: Array, chart: Chart) -> tuple[Array, Array]:
     """For blobs of about a person's size, and for the larger."""
     crops, small, large = np.empty((len(blobs), 5)), np.zeros(len(blobs), np.bool_), np.zeros(len(blobs), np.bool_)
     for i in range(len(blobs)):
         blob = blobs[i]
-        size = _size_at(blob, sizes_px, cell_px)
-        _round_person(crops[i], blob, size, DOUBT_MARGIN, person_px, DOUBTFUL_SIZE)
+        size = chart.heights_px[_cell(blob, 0.0, chart)]
+        _round_person(crops[i], blob, size, DOUBT_MARGIN, _may_be_near(blob, size, chart), chart)
         if blob[4] >= LEAST_BLOB * size * size:
             large[i] = max(blob[2] - blob[0], blob[3] - blob[1]) > LARGE_BLOB * size
             small[i] = not large[i]
@@ -71,13 +88,13 @@ def round_blobs(blobs: Array, sizes_px: Array, cell_px: float, person_px: float)
 
 
 @kernel
-def round_glimpses(boxes_ltrb: Array, known_ltrb: Array, sizes_px: Array, cell_px: float, person_px: float) -> Array:
+def round_glimpses(boxes_ltrb: Array, known_ltrb: Array, chart: Chart) -> Array:
     """For those that are not mostly within a known box."""
     crops, wanted = np.empty((len(boxes_ltrb), 5)), np.ones(len(boxes_ltrb), np.bool_)
     for i in range(len(crops)):
         box = boxes_ltrb[i]
-        size = max(box[3] - box[1], _size_at(box, sizes_px, cell_px))
-        _round_person(crops[i], box, size, DOUBT_MARGIN, person_px, DOUBTFUL_SIZE)
+        size = max(box[3] - box[1], chart.heights_px[_cell(box, 0.0, chart)])
+        _round_person(crops[i], box, size, DOUBT_MARGIN, _may_be_near(box, size, chart), chart)
         for known in known_ltrb:
             wanted[i] &= shared_area(box, known) < 0.6 * area(box)
     return crops[wanted]
@@ -117,11 +134,13 @@ def touched(tiles: Array, boxes_ltrb: Array) -> Array:
 
 
 @kernel
-def _round_person(crop: Array, box: Array, height_px: float, doubt: float, person_px: float, most: float) -> None:
+def _round_person(crop: Array, box: Array, height_px: float, doubt: float, near_crossing: bool, chart: Chart) -> None:
     """Room for a whole person, of whom the box may be any part."""
-    across = max(0.3 * height_px - (box[2] - box[0]), 0.0) + (MARGIN_ACROSS + doubt) * height_px
-    down = 0.7 * max(height_px - (box[3] - box[1]), 0.0) + (MARGIN_DOWN + 0.6 * doubt) * height_px
-    shown_px = min(max(DETAIL * height_px, person_px), most * person_px)
+    across, down = (WIDE_ACROSS, WIDE_DOWN) if near_crossing else (TIGHT_ACROSS, TIGHT_DOWN)
+    across = max(0.3 * height_px - (box[2] - box[0]), 0.0) + (across + doubt) * height_px
+    down = 0.7 * max(height_px - (box[3] - box[1]), 0.0) + (down + 0.6 * doubt) * height_px
+    least_px = chart.close_px if near_crossing or doubt >= DOUBT_MARGIN else chart.person_px
+    shown_px = min(max(DETAIL * height_px, least_px), MOST_DETAIL * chart.close_px)
     _grow(crop, box, across, down, min(shown_px / height_px, MOST_ZOOM))
 
 
@@ -131,6 +150,15 @@ def _grow(crop: Array, box: Array, across: float, down: float, zoom: float) -> N
 
 
 @kernel
-def _size_at(box: Array, sizes_px: Array, cell_px: float) -> float:
-    rows, columns = sizes_px.shape
-    return sizes_px[min(int(box[3] / cell_px), rows - 1), min(int((box[0] + box[2]) / 2 / cell_px), columns - 1)]
+def _may_be_near(part: Array, height_px: float, chart: Chart) -> bool:
+    """Whether someone whose feet, or only whose head, the box shows is near a crossing."""
+    below_px = max(height_px - (part[3] - part[1]), 0.0)
+    return chart.near_crossing[_cell(part, 0.0, chart)] or chart.near_crossing[_cell(part, below_px, chart)]
+
+
+@kernel
+def _cell(box: Array, below_px: float, chart: Chart) -> tuple[int, int]:
+    """Of the middle of a box's foot, or of a pixel below that."""
+    rows, columns = chart.heights_px.shape
+    row, column = int((box[3] + below_px) / chart.cell_px), int((box[0] + box[2]) / 2 / chart.cell_px)
+    return min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)

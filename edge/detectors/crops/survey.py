@@ -44,6 +44,9 @@ class Survey:
         feet = [self._grid[self._cells(place)] for place in places_m]
         return np.reshape([[*own.min(0), *own.max(0)] for own in feet if len(own)], (-1, 4)).astype(float)
 
+    def cells_within(self, places_m: Sequence[shapely.Geometry]) -> Array:
+        return self._touching(self._grid, shapely.union_all(places_m))
+
     def tiles(self, least_px: float, most_pixels: float, place_m: shapely.Geometry | None = None) -> Array:
         """Crops that hold a whole person, at least `least_px` tall, anywhere in the area or in one place."""
         tiles: list[Array] = []
@@ -69,12 +72,10 @@ class Survey:
 
     def _touching(self, feet: Array, place_m: shapely.Geometry) -> Array:
         """Which cells of a grid reach a place. Far off, a whole waiting area can lie between two rows' middles."""
-        half_px = np.array([0, self.height_px / len(feet) / 2])
-        ends_m = np.stack([self._scene.camera.to_ground(feet + side * half_px) for side in (-1, 1)], -2)
-        touching = np.isfinite(ends_m).all((-1, -2))
+        steps_px = np.linspace(-0.5, 0.5, 5)[:, None] * [0, self.height_px / len(feet)]
+        ground_m = self._scene.camera.to_ground(feet[..., None, :] + steps_px)
         shapely.prepare(place_m)
-        touching[touching] = shapely.intersects(place_m, shapely.linestrings(ends_m[touching]))
-        return touching
+        return np.any(shapely.contains_xy(place_m, ground_m[..., 0], ground_m[..., 1]), axis=-1)
 
     def _feet(self, columns: int) -> Array:
         rows = round(columns * self.height_px / self.width_px)

@@ -53,6 +53,11 @@ class Background:
         self._gain = np.ones(3, np.float32)
         self._covered: deque[Covered] = deque(maxlen=MOST_COVERED)
 
+    @property
+    def empty(self) -> Array:
+        """The empty scene, as three planes."""
+        return self._mean
+
     def subtract(self, image: Array, dt_s: float) -> bool:
         """Set `mask`, in which shadows are UNSURE. False if the picture as a whole is no longer the one learned."""
         self.image = image
