@@ -17,7 +17,7 @@ from edge.rules.traffic import Traffic
 from edge.rules.visit import Nearest
 from edge.rules.zones import LineRule, ZoneRule
 from edge.trust.verdict import Verdict
-from trackers.arrays import TRACK, Array
+from trackers.arrays import Array
 from trackers.ground.occupancy import Occupancy
 
 
@@ -31,7 +31,7 @@ class Rules:
         self._places: list[list[Place]] = []
         self._estimates: list[list[Estimate]] = []
         self._known: set[float] = set()  # the ids of the last frame
-        self._traffic = Traffic()
+        self._traffic, self._untracked = Traffic(), Untracked()
         self._build(site, {})
 
     def update(self, t_s: float, tracks: Array, ground: Occupancy, verdict: Verdict) -> list[Event]:
@@ -44,8 +44,9 @@ class Rules:
         self._places = [list(map(Place._make, rule.layout.locate(rows).tolist())) for rule in self._crossings.values()]
         nearest = list(map(_nearest, zip(*self._places)))
         if self._crossings:
+            self._untracked.update(t_s, ground, tracks)
             people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
-        moment = Moment(t_s, people, nearest, set(ids) - self._known, Untracked(ground, tracks), not verdict.sees)
+        moment = Moment(t_s, people, nearest, set(ids) - self._known, self._untracked, not verdict.sees)
         self._people = people
         if people or verdict.sees:  # tracks outlive a gap in the frames
             self._known = set(ids)
@@ -97,6 +98,7 @@ class Rules:
         moved = site.calibration.fingerprint != self._site.calibration.fingerprint  # every position now means another
         if moved:
             self._crossings, self._counters, learned = {}, {}, {}
+            self._untracked = Untracked()
         self._build(site, phases)
         self.restore(learned)
         events = []
@@ -126,7 +128,6 @@ class Rules:
         empty = Occupancy.of_empty(site.ground)
         for crossing in self._crossings.values():
             crossing.attach(site, self._model, empty)
-        _ = Untracked(empty, np.empty(0, TRACK)).things  # compiles now, not when someone first crosses
         self._people, self._places, self._estimates = [], [], []
 
 

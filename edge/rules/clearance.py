@@ -26,7 +26,8 @@ class Clearance:
         """While people are crossing, whatever else is found in the road may be one of them, going either way."""
         if not len(untracked.things):
             return
-        for place in map(Place._make, self._layout.locate_points(untracked.things["xy_m"]).tolist()):
+        loose_m = untracked.things["xy_m"][untracked.things["fixture_s"] > t_s]
+        for place in map(Place._make, self._layout.locate_points(loose_m).tolist()):
             if place.inside_m > -BESIDE_M and min(place.road_m, place.end_m) > GUTTER_M:
                 self._allow(t_s, self._layout.length_m - place.ends_m)
 

@@ -1,61 +1,107 @@
 """What the detector found that is none of the people who are tracked."""
 
 from dataclasses import replace
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from trackers.arrays import Array
-from trackers.boxes import area, shared_area
+from trackers.boxes import area, overlap, shared_area
 from trackers.ground.occupancy import Occupancy
 from trackers.ground.stature import adult_height_px
 from trackers.ground.view import unproject
 from trackers.jit import kernel
 
 OWN_SHARE = 0.5  # of a box that lies inside a tracked person's, from which it is theirs
+SAME_OVERLAP = 0.5  # intersection over union
+STANDING_MPS = 0.3
 LYING = 0.6  # of an adult's height, at most
+# An upright thing that is found so often, over so long, with nobody standing there, is a fixture such as a bollard.
+FIXTURE_LOOKS, FIXTURE_S, FORGOTTEN_S, MOST_REMEMBERED = 5, 10.0, 30.0, 64
 
-THING = np.dtype([("box_ltrb", np.float64, (4,)), ("xy_m", np.float64, (2,)), ("lying", np.bool_)], align=True)
+THING = np.dtype(
+    [
+        ("box_ltrb", np.float64, (4,)),
+        ("xy_m", np.float64, (2,)),
+        ("lying", np.bool_),
+        ("looks", np.int64),  # that have found it; 0 in a free slot
+        ("first_s", np.float64),
+        ("last_s", np.float64),
+        ("fixture_s", np.float64),  # since when it has been one; infinite for anything else
+    ],
+    align=True,
+)
 
 
 class Untracked:
-    """For one frame. Nothing is worked out until it is asked for."""
+    def __init__(self) -> None:
+        self.things = np.empty(0, THING)  # of this frame
+        self._remembered = np.zeros(MOST_REMEMBERED, THING)
 
-    def __init__(self, ground: Occupancy, tracks: Array) -> None:
-        self._ground, self._tracks = ground, tracks
+    def update(self, t_s: float, ground: Occupancy, tracks: Array) -> None:
+        things = np.empty(len(ground.things_ltrb), THING)
+        count = _find(t_s, ground.views, ground.things_ltrb, tracks, self._remembered, things)
+        self._ground, self.things = ground, things[:count]
 
-    @cached_property
-    def things(self) -> Array:
-        things = np.empty(len(self._ground.things_ltrb), THING)
-        return things[: _find(self._ground.views, self._ground.things_ltrb, self._tracks, things)]
-
-    @cached_property
-    def ground(self) -> Occupancy:
-        """The map on which to look for someone who is lost: a tracked person's box is no sign of them."""
-        return replace(self._ground, things_ltrb=np.ascontiguousarray(self.things["box_ltrb"]))
-
-    @cached_property
-    def ground_for_riders(self) -> Occupancy:
-        """A lost rider matters only if they have fallen."""
-        return replace(self._ground, things_ltrb=np.ascontiguousarray(self.things["box_ltrb"][self.things["lying"]]))
+    def ground_for(self, seen_s: float, only_lying: bool) -> Occupancy:
+        """The map on which to look for someone last seen then. What was already a fixture is no sign of them."""
+        things = self.things
+        if len(things):
+            things = things[things["lying"] if only_lying else things["fixture_s"] > seen_s]
+        return replace(self._ground, things_ltrb=np.ascontiguousarray(things["box_ltrb"]))
 
 
 @kernel
-def _find(views: Array, boxes_ltrb: Array, tracks: Array, things: Array) -> int:
+def _find(t_s: float, views: Array, boxes_ltrb: Array, tracks: Array, remembered: Array, things: Array) -> int:
     view, count = views[0], 0
     for box in boxes_ltrb:
-        owned = False
-        for track in tracks:
-            if track["id"] and not track["hidden"]:
-                owned |= shared_area(box, track["box_ltrb"]) > OWN_SHARE * area(box)
         left, top, right, bottom = box
         x_m, y_m, depth_m = unproject(view, (left + right) / 2, bottom)
-        if not owned and np.isfinite(depth_m):
-            thing, height_px = things[count], bottom - top
-            thing["box_ltrb"][0], thing["box_ltrb"][1] = left, top
-            thing["box_ltrb"][2], thing["box_ltrb"][3] = right, bottom
-            thing["xy_m"][0], thing["xy_m"][1] = x_m, y_m
-            low = height_px < LYING * adult_height_px(view, bottom, depth_m)
-            thing["lying"] = low and (right - left) * view.pixel_aspect > height_px
-            count += 1
+        if _is_tracked(box, tracks, remembered) or not np.isfinite(depth_m):
+            continue
+        thing, height_px = things[count], bottom - top
+        _copy_box(box, thing)
+        thing.xy_m[0], thing.xy_m[1] = x_m, y_m
+        low = height_px < LYING * adult_height_px(view, bottom, depth_m)
+        thing.lying = low and (right - left) * view.pixel_aspect > height_px
+        thing.fixture_s = np.inf if thing.lying else _remember(t_s, box, remembered)
+        count += 1
     return count
+
+
+@kernel
+def _is_tracked(box: Array, tracks: Array, remembered: Array) -> bool:
+    """Also forgets a thing that has proved to be someone who stands there."""
+    for track in tracks:
+        if track.id and not track.hidden and shared_area(box, track.box_ltrb) > OWN_SHARE * area(box):
+            if np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STANDING_MPS:
+                for known in remembered:
+                    if known.looks and overlap(known.box_ltrb, track.box_ltrb) > SAME_OVERLAP:
+                        known.looks = 0
+            return True
+    return False
+
+
+@kernel
+def _remember(t_s: float, box: Array, remembered: Array) -> float:
+    """Returns since when it has been a fixture."""
+    stalest = 0
+    for i in range(len(remembered)):
+        known = remembered[i]
+        if known.looks and t_s - known.last_s <= FORGOTTEN_S and overlap(known.box_ltrb, box) > SAME_OVERLAP:
+            known.looks, known.last_s = known.looks + 1, t_s
+            if known.looks >= FIXTURE_LOOKS and t_s - known.first_s >= FIXTURE_S:
+                known.fixture_s = min(known.fixture_s, t_s)
+            return float(known.fixture_s)
+        if remembered[stalest].looks and (not known.looks or known.last_s < remembered[stalest].last_s):
+            stalest = i
+    new = remembered[stalest]
+    _copy_box(box, new)
+    new.looks, new.first_s, new.last_s, new.fixture_s = 1, t_s, t_s, np.inf
+    return np.inf
+
+
+@kernel
+def _copy_box(box: Array, thing: Any) -> None:
+    for edge in range(4):
+        thing.box_ltrb[edge] = box[edge]

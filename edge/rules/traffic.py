@@ -36,8 +36,9 @@ class Traffic:
             journey = self._journeys[person.track] = known.get(person.track) or _Journey(t_s)
             if not person.hidden:
                 journey.update(t_s, person, place, self._riders)
-            if journey.in_traffic or journey.may_be_traffic:
-                person = person._replace(in_traffic=journey.in_traffic, may_be_traffic=journey.may_be_traffic)
+            in_traffic = journey.in_traffic or bool(person.hidden and journey.last_seen_riding)
+            if in_traffic or journey.may_be_traffic:
+                person = person._replace(in_traffic=in_traffic, may_be_traffic=journey.may_be_traffic)
             marked.append(person)
         self._riders = [person for person in marked if person.in_traffic]
         return marked
@@ -46,6 +47,7 @@ class Traffic:
 class _Journey:
     def __init__(self, t_s: float) -> None:
         self.in_traffic = self.may_be_traffic = False
+        self.last_seen_riding = False  # too slowly to be sure, but an estimate must not put them on the crossing
         self._on_foot = False  # they have been at the kerb, or have made their way across as pedestrians do
         self._had_bike = False
         self._t_s = self._moved_s = t_s
@@ -57,7 +59,8 @@ class _Journey:
         self._had_bike |= person.has_bike
         if person.speed_mps >= WALKING_MPS or not self.in_traffic:
             self._moved_s = t_s
-        rides = (_in_road(place) or _rounds_corner(person, place)) and self._rides(person, place, riders)
+        in_road = _in_road(place) or _rounds_corner(person, place)
+        rides = in_road and self._rides(person, place, riders)
         walks = not rides and self._walks(person, place)
         self._ridden_m = self._ridden_m + step_m if rides else max(self._ridden_m - step_m, 0.0)
         self._walked_m = self._walked_m + step_m if walks else max(self._walked_m - step_m, 0.0)
@@ -66,6 +69,7 @@ class _Journey:
             self.in_traffic, self._on_foot, self._ridden_m, self._walked_m = True, False, 0.0, 0.0
         elif self._walked_m >= TO_WALK_M or t_s - self._moved_s > LONGEST_RED_S:
             self.in_traffic, self._on_foot, self._ridden_m, self._walked_m = False, True, 0.0, 0.0
+        self.last_seen_riding = in_road and self._had_bike and _follows_road(place) and not self._on_foot
         unsettled = person.age_s < SETTLED_S and _follows_road(place) and person.speed_mps > 2 * WALKING_MPS
         self.may_be_traffic = not (self.in_traffic or self._on_foot) and (rides or unsettled)
 
@@ -78,7 +82,8 @@ class _Journey:
             return False
         if not on_bars and speed_mps >= (JOGGING_MPS if person.has_bike else SPRINTING_MPS):  # turning, or going by
             return True
-        if not person.has_bike or place.road_m < KERBSIDE_M or _heads_across(person, place):
+        from_kerb_m = max(place.road_m, place.ends_m) if _rounds_corner(person, place) else place.road_m
+        if not person.has_bike or from_kerb_m < KERBSIDE_M or _heads_across(person, place):
             return False
         # They creep or wait in a lane. Alone on the bars, that may be someone who has stopped half-way over.
         return not on_bars or any(rider.track != person.track and rider.gap_m(person) < QUEUE_M for rider in riders)

@@ -16,9 +16,10 @@ from trackers.ground.occupancy import (
     SOMETHING_THERE,
 )
 
-BELIEVED_AFTER_S = 1.0  # a track that was seen for less may have been nobody
+BELIEVED_AFTER_S = 1.0
 FALLEN_AFTER_S = 1.0
 STRANDED_S = 10.0
+GUESSED_S = 150.0  # a long signal cycle: for someone who went out of sight without calling, and did not come out
 
 
 class Search:
@@ -33,7 +34,10 @@ class Search:
         if t_s - visit.seen_s < FLICKER_S:
             return
         visit.whereabouts = visit.whereabouts or Whereabouts(self.grid, visit.seen_s, visit.seen)
-        visit.whereabouts.update(t_s, untracked.ground_for_riders if visit.seen.in_traffic else untracked.ground, blind)
+        if visit.traverse and t_s <= visit.traverse.due_s:  # they may walk on unseen, and fall further on
+            for x_m, y_m in untracked.things["xy_m"][untracked.things["lying"]].tolist():
+                visit.whereabouts.include(t_s, x_m, y_m)
+        visit.whereabouts.update(t_s, untracked.ground_for(visit.seen_s, only_lying=visit.seen.in_traffic), blind)
 
     def fallen_rider(self, visit: Visit) -> Place | None:
         """Where they were last seen, if they were riding and something now lies in the road there."""
@@ -79,7 +83,7 @@ class Search:
         where, call = visit.whereabouts, visit.call
         if not (where and call and self._was_believed(visit)):
             return False
-        if call.guessed and where.may_have_gone:  # a passer-by, for all that was seen of them
+        if call.guessed and (where.may_have_gone or t_s - visit.seen_s > GUESSED_S):  # perhaps only a passer-by
             return False
         if t_s - visit.seen_s > self.longest_s:
             return where.something_s(self.grid.waiting) > 0
@@ -87,4 +91,6 @@ class Search:
 
     @staticmethod
     def _was_believed(visit: Visit) -> bool:
-        return visit.seen_s - visit.first_s >= BELIEVED_AFTER_S or visit.seen.age_s >= BELIEVED_AFTER_S
+        """Not someone whom only an estimate has brought here, nor a track that may have been nobody."""
+        followed_s = max(visit.seen_s - visit.first_s, visit.seen.age_s)
+        return not visit.seen.hidden and followed_s >= BELIEVED_AFTER_S

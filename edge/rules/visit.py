@@ -19,6 +19,7 @@ from edge.rules.whereabouts import Whereabouts
 CALL_AFTER_S = 0.2
 KEEP_PROBABILITY, CANCEL_AFTER_S = 0.15, 1.5
 STEP_AFTER_S = 0.2
+GLIMPSE_S = 0.15  # too short to show a speed, so no ground for an estimate: a fast rider leaves a trail of these
 FLICKER_S = 0.4  # a detector misses people for so long all the time
 
 
@@ -83,6 +84,9 @@ class Visit(Presence):
             self.whereabouts, self._road_seen_empty = None, False
         if person.in_traffic:
             return [] if person.hidden else self._rides_off()
+        if person.hidden and self.seen.age_s < GLIMPSE_S and not (self.call or self.traverse):
+            self._stepping(self.on_crossing and t_s - self.seen_s <= FLICKER_S, t_s, 0.0)
+            return []
         traverse = self.traverse
         events = self._cross(traverse, elapsed_s, place, nearest) if traverse else self._step_on(place, nearest)
         return events + self._follow_call(elapsed_s, place, estimate, nearest)

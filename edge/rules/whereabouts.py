@@ -25,6 +25,7 @@ WALK_MPS = 2.0  # along the grid's axes, which makes 1.4 on the diagonal
 BEHIND_TRAFFIC_S = 15.0  # after that, the shadows of passing vehicles only carry a guess ever further
 EMPTY_S = 2.0  # of looks that find nothing, to rule a place out; a detector's misses come in runs
 MOST_EMPTY_S = 10.0  # and more where something kept being found
+STAYS_S = 1.5
 LOOK_S = 1.0  # the most that one look counts for
 MOST_STEPS = 16  # in one frame, which bounds the work after a gap
 
@@ -58,6 +59,10 @@ class Whereabouts:
         if len(self._cells) and not blind:
             doubts = ground.doubts(self._grid.centres_m[self._cells])
             self._cells = _review(self._state, self._cells, doubts, self._grid.behind_post, t_s - self._began_s)
+
+    def include(self, t_s: float, x_m: float, y_m: float) -> None:
+        cells = self._grid.within(x_m, y_m, START_M / 2)
+        self._add(cells[self._state["to_rule_out_s"][cells] == 0], t_s)
 
     def any_in(self, area: Array, doubts: int | None = None) -> bool:
         """Whether they could be in an area of the grid; and if `doubts` are given, for one of those reasons."""
@@ -125,10 +130,14 @@ def _review(state: Array, cells: Array, doubts: Array, behind_post: Array, t_s: 
 
 @kernel
 def _neighbours(state: Array, cells: Array, columns: int, blind: bool) -> Array:
-    """The cells next to those in which they could be. Nobody walks on from a place that has just looked empty."""
+    """The cells next to those from which they could walk on unseen.
+
+    Something that stays in a place may be them, and is followed if it crawls on. Passing clutter leads nowhere.
+    """
     found, listed, count = np.empty(4 * len(cells), np.int64), np.zeros(len(state), np.bool_), 0
     for cell in cells:
-        if blind or state[cell].doubts:
+        stays = state[cell].doubts & SOMETHING_THERE and state[cell].to_rule_out_s >= EMPTY_S + STAYS_S
+        if blind or stays or state[cell].doubts & (NEVER_SEEN | BEHIND_VEHICLE | NOT_LOOKED_AT):
             for other in (cell - 1, cell + 1, cell - columns, cell + columns):
                 if state[other].to_rule_out_s == 0 and not listed[other]:
                     found[count], listed[other] = other, True

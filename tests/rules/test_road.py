@@ -52,6 +52,11 @@ def test_a_rider_is_known_by_their_path_alone(site, y_m, speed_mps, fps):
     assert outcome.between(2.5, 10, "on_crossing") == {0}
 
 
+@pytest.mark.parametrize("y_m", [0.5, 3.5])
+def test_a_rider_too_fast_to_track_leaves_no_call_behind(site, y_m):
+    assert film(site, 12, person((3, -8, y_m), (4.6, 12, y_m)), fps=5).events == []
+
+
 @pytest.mark.parametrize(("stop_m", "riding"), [((-1, 2), 0), ((-0.8, 0.5), 0), ((2, 3), 0.8)])
 def test_a_rider_at_the_stop_line_or_in_a_queue_stays_one(site, stop_m, riding):
     rider = person((0, -12, stop_m[1]), (3, *stop_m), (40, *stop_m), (44, 14, stop_m[1]), riding=riding, noise=0.1)

@@ -140,3 +140,27 @@ def test_someone_who_leaves_the_picture_over_an_unwatched_end_is_given_time_to_g
     assert outcome.between(3, 16.6, "on_crossing") == {1}
     assert outcome.between(19.5, 24, "on_crossing") == {0}
     assert not any(outcome.alarms.values())
+
+
+@pytest.mark.parametrize(("since_s", "held"), [(0, 0), (20, 1)])
+def test_what_was_there_before_someone_was_lost_is_not_them(site, since_s, held):
+    upright = np.array([[*pixel(2.3, 3.2, 1.5), *pixel(2.9, 3.2)]])
+    outcome = film(
+        site,
+        45,
+        person((15, 2, -3), (20, 2, 3)),
+        shows=lambda t_s: {"unexplained_ltrb": upright if t_s >= since_s else NOTHING},
+    )
+    assert outcome.states[45]["on_crossing"] == held
+
+
+def test_someone_who_is_lost_and_falls_further_on_is_found(site):
+    outcome = film(site, 30, person((0, 2, -3), (3.5, 2, 1.3)), shows=lying(2, 5.5, 7))
+    assert outcome.between(3.4, 30, "on_crossing") == {1}
+
+
+def test_someone_who_goes_into_a_closed_shadow_and_stays_is_called_for_a_cycle(tmp_path):
+    sign = {"name": "sign", "outline": [pixel(x, 7.5, z) for x, z in [(4.1, 0.2), (5.3, 0.2), (5.3, 2), (4.1, 2)]]}
+    site = make_site(tmp_path, occluders=[sign | {"foot": pixel(4.7, 7.5)}])
+    outcome = film(site, 165, person((0, 12, 8), (6, 4.8, 8), (999, 4.8, 8)), fps=3)
+    assert outcome.between(15, 150, "call") == {True} and outcome.states[165]["call"] is False
