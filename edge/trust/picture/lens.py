@@ -7,7 +7,7 @@ import numpy as np
 from edge.trust.faults import Fault
 from edge.trust.picture.mist import MistWatch
 from edge.trust.picture.probes import Reading
-from edge.trust.picture.signs import Needs, Sign, read_signs
+from edge.trust.picture.signs import Needs, Sign, only_blur, read_signs
 
 HOLD_S = 2.2  # that a sign must last
 LONGEST_STEP_S = 0.7  # one look is never proof
@@ -22,11 +22,13 @@ class LensWatch:
         self.picture_clear = False  # none but in single places
         self.mist = MistWatch()
         self._lasted_s = [0.0, 0.0]  # for each region
+        self._covered: list[int] = []  # the places that were so in the last look
         self._t_s, self._looks = -inf, 0
 
     def lay_regions(self, regions: int) -> None:
         """Which old kerb a new one stands for is not known, so each is suspected for as long as the worst was."""
         self._lasted_s[1:] = [max(self._lasted_s[1:])] * (regions - 1)
+        self._covered = list(range(1, regions)) if self._covered else []
         if max(self._lasted_s) >= HOLD_S:
             self._looks = 0  # as at the start, since new probes need two looks to measure noise
 
@@ -36,6 +38,9 @@ class LensWatch:
         # Fog lays no veil on a thermal picture, whose range is the street's spread of temperature.
         if not needs.thermal and self.mist.update(reading.grid, step_s, not any(signs)):
             signs[0] = signs[0] or Sign.COVERED
+        for region in self._covered:  # someone's blur is no sign that the cover has gone
+            if not signs[region] and only_blur(reading.measures[region]):
+                signs[region] = Sign.COVERED
         self.clear, self.picture_clear = not any(signs), not signs[0] and Sign.DARK not in signs
         if self.clear and not any(self._lasted_s):
             return set()
@@ -51,6 +56,11 @@ class LensWatch:
                 lasted_s += step_s
             self._lasted_s[region] = min(max(lasted_s, 0.0), HOLD_S)
         lasting = [sign for sign, lasted_s in zip(signs, self._lasted_s) if lasted_s >= HOLD_S]
+        self._covered = [
+            region
+            for region, sign in enumerate(signs)
+            if region and sign == Sign.COVERED and self._lasted_s[region] >= HOLD_S
+        ]
         # One cause gets one name. Black and white are featureless too.
         if self._lasted_s[0] >= HOLD_S:
             all_dark, dazzled = set(signs[1:]) == {Sign.DARK}, Sign.DAZZLED in signs

@@ -10,7 +10,7 @@ from edge.trust.picture.rhythm import LEAST_WAIT_S, Rhythm
 from trackers.arrays import TRACK, Array
 from trackers.jit import kernel
 
-MOST_WAIT_S = 30.0  # for a key frame
+MOST_WAIT_S = 60.0  # for a key frame
 
 MOVING_STEPS = 4  # in a row: a clock's tick makes one, and a starved key frame up to three
 BRISK_CELLS = 4
@@ -86,6 +86,7 @@ class Refresh:
     def __init__(self) -> None:
         self._rhythm = Rhythm(MOST_WAIT_S)
         self._usual_levels = self._refreshed_s = 0.0
+        self._most_levels = self._most_s = 0.0
 
     def update(self, t_s: float, step: Step, proven: bool) -> None:
         usual_levels = 0.0 if proven else self._usual_levels * exp((self._refreshed_s - t_s) / FLICKER_MEMORY_S)
@@ -93,6 +94,9 @@ class Refresh:
             self._usual_levels = min(max(step.flicker_levels, usual_levels), MOST_FLICKER_LEVELS)
             self._refreshed_s = t_s
             self._rhythm.beat(t_s)
+            if FADED * self._usual_levels > self._most_levels:  # the first true key frame
+                self._rhythm.expect(t_s, min(t_s - self._most_s, MOST_WAIT_S))
+                self._most_levels, self._most_s = self._usual_levels, t_s
         elif proven:
             self._usual_levels = 0.0
 

@@ -14,6 +14,7 @@ GRID = (20, 14)  # of probes over the whole picture
 STRETCH_M = 2.0  # of kerb that is judged by itself, where there are no more than MAX_STRETCHES
 MAX_STRETCHES = 8
 STRETCH_PROBES = 40
+SPARE = 4  # times as many are tried, so that a stretch is judged if a quarter of it is in view
 KERB_MARGIN_M = 0.4
 FINE_STEP = 1 / 25  # of a person's height: half the width of a leg
 LEAST_STEP_PX = 2  # below it, even a sharp camera is soft
@@ -69,7 +70,7 @@ def _kerb_stretches(site: Site, camera: Camera) -> list[tuple[Array, float]]:
     kerbs = [shapely.LineString(kerb) for crossing in site.crossings for kerb in crossing.kerbs]
     stretch_m = max(STRETCH_M, sum(kerb.length for kerb in kerbs) / MAX_STRETCHES)
     # Multiples of irrational numbers spread evenly, and are the same in every release of numpy.
-    along, aside_x, aside_y, up = (np.outer(np.sqrt([2, 3, 5, 7]), np.arange(1, STRETCH_PROBES + 1))) % 1
+    along, aside_x, aside_y, up = (np.outer(np.sqrt([2, 3, 5, 7]), np.arange(1, SPARE * STRETCH_PROBES + 1))) % 1
     aside_m = KERB_MARGIN_M * (2 * np.c_[aside_x, aside_y] - 1)
     stretches = []
     for kerb in kerbs:
@@ -80,8 +81,8 @@ def _kerb_stretches(site: Site, camera: Camera) -> list[tuple[Array, float]]:
             pixels = camera.to_pixel(feet_m, 0.75 * PERSON_HEIGHT_M * up**2)
             heights_px = camera.person_height_px(camera.to_pixel(feet_m))
             seen = ((pixels >= 0) & (pixels < camera.image_size)).all(1) & np.isfinite(heights_px)
-            if seen.mean() >= 0.5:
-                stretches.append((pixels[seen], float(np.median(heights_px[seen]))))
+            if seen.sum() >= STRETCH_PROBES:
+                stretches.append((pixels[seen][:STRETCH_PROBES], float(np.median(heights_px[seen]))))
     return stretches
 
 

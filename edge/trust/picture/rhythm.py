@@ -29,8 +29,11 @@ class Rhythm:
             again = self._beat_s - self._overdue_at_s < MEMORY_S
             habit_s = min(pause_s, self._overdue_pause_s) if again else 0.0
             self._overdue_pause_s, self._overdue_at_s = pause_s, t_s
-        if habit_s >= 0.8 * self._longest_pause_s:
-            self._longest_pause_s, self._longest_at_s = max(habit_s, self._longest_pause_s), t_s
+        self._beat_s = t_s
+        self.expect(t_s, habit_s)
+
+    def expect(self, t_s: float, pause_s: float) -> None:
+        if pause_s >= 0.8 * self._longest_pause_s:
+            self._longest_pause_s, self._longest_at_s = max(pause_s, self._longest_pause_s), t_s
         elif t_s - self._longest_at_s > MEMORY_S:
             self._longest_pause_s, self._longest_at_s = self._longest_pause_s / 2, t_s
-        self._beat_s = t_s

@@ -1,6 +1,7 @@
 """What one look says of the whole picture, and of each place where people must be seen."""
 
 from enum import IntEnum
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,10 +34,12 @@ class Needs(NamedTuple):
 
 
 FOREGROUND = Needs(least_level=26.0, noise_levels=2.0, noise_share=0.055, most_noise=8.0)
-NETWORK = Needs(least_level=14.0, noise_levels=2.0, noise_share=0.1, most_noise=12.0)
+INTEL = Needs(least_level=12.0, noise_levels=2.0, noise_share=0.17, most_noise=22.0)
+OTHER_NETWORK = Needs(least_level=16.0, noise_levels=2.0, noise_share=0.11, most_noise=15.0)  # measured with YOLOX
 
 GROUND_RANGE = 1.5  # a place this much darker or paler than the picture is other ground, not other light
 THERMAL_LEVEL, THERMAL_SHARPNESS = 128.0, 0.1  # people are bright however black the ground, and every edge is soft
+SHARP = 0.25  # fine detail over coarse, that shows a cover to have gone
 MOST_BURNT_SHARE = 0.7
 LEAST_DOWN_OVER_ACROSS = 0.1
 # Contrast is detail over level: about 0.04 on bare asphalt, and 0.4 in a street.
@@ -44,8 +47,14 @@ FAINT_CONTRAST, FAINT_LEVELS = 0.05, 2.5  # above both, there is something to se
 
 
 def needs_of(site: Site) -> Needs:
-    needs = FOREGROUND if site.detector.model == "foreground" else NETWORK
+    model = site.detector.model
+    intel = PurePath(model).name.startswith("person-") and not site.detector.compiled_for
+    needs = FOREGROUND if model == "foreground" else INTEL if intel else OTHER_NETWORK
     return needs._replace(least_sharpness=THERMAL_SHARPNESS, thermal=True) if site.camera.thermal else needs
+
+
+def only_blur(place: Any) -> bool:
+    return bool(place["fine_detail"] < SHARP * place["detail"])
 
 
 @kernel

@@ -23,15 +23,15 @@ ENCODERS = {  # seconds between key frames, and options
 }
 
 
-def key_frames_only(every_s):
+def key_frames_only(every_s, levels=2.0):
     """The most frugal encoder: nothing but fresh noise at each key frame."""
-    noise, held = spoil.noisy(), {}
+    noise, held = spoil.noisy(levels), {}
 
     def spoiler(image, t_s):
         if (key := (t_s + 1e-6) // every_s) not in held:
             held.clear()
-            held[key] = noise(image, t_s)
-        return held[key]
+            held[key] = cv2.subtract(noise(image, t_s), image, dtype=cv2.CV_16S)
+        return cv2.add(image, held[key], dtype=cv2.CV_8U)
 
     return spoiler
 
@@ -73,6 +73,11 @@ def test_patience_follows_the_key_frames(street, every_s, within_s):
     *at_first, (raised_s, faults) = changes(street.site, spoil.spoiled(quiet, spoil.frozen(), end_s))
     assert all(t_s <= every_s + 2.5 for t_s, _ in at_first)
     assert faults == {"frozen"} and end_s < raised_s <= end_s + within_s
+
+
+def test_faint_changes_between_rare_key_frames_teach_no_haste(street):
+    quiet = spoil.spoiled(street.emptied().shrunk(320).play(70, key_frames_only(20)), key_frames_only(0.8, 0.4))
+    assert not changes(street.site, quiet)
 
 
 def test_a_camera_that_slows_its_key_frames_is_soon_believed(street):

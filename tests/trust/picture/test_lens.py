@@ -138,6 +138,15 @@ def test_a_lit_crossing_in_a_black_street_is_no_fault(street):
     assert not changes(street.site, street.play(6, lambda image, t_s: image * lit, 2))
 
 
+def test_a_kerb_that_is_mostly_out_of_view_is_judged_where_it_shows(campus):
+    [left, right] = campus.site.ground.camera.to_ground([[740, 330], [820, 330]]).tolist()
+    polygon = [left, right, [right[0], right[1] - 3], [left[0], left[1] - 3]]
+    [crossing] = campus.site.model_dump()["crossings"]
+    site = edited(campus.site, crossings=[crossing, {"name": "edge", "polygon": polygon, "kerbs": [[left, right]]}])
+    [(_, faults)] = changes(site, campus.play(4, spoil.dazzled((1, 0.5), 0.15)))
+    assert faults == {"dazzled"}
+
+
 def test_a_crowd_at_the_kerb_is_not_noise(street):
     random = np.random.default_rng(0)
 

@@ -42,6 +42,14 @@ def test_one_that_was_always_there_or_falls_on_a_waiter_shows_by_their_figure(ca
     assert faults == {"covered"} and raised_s <= max(from_s, 11) + 3
 
 
+def test_a_waiters_blur_does_not_end_a_large_drop_that_was_there_from_the_start(campus):
+    place, feet_m = spoil.over_waiter(campus.site, 2.6, kerb=1)
+    recording = campus.emptied().play(20, spoil.waiter(campus.site, feet_m, (3.6, 0), 8), 3)
+    recording = spoil.spoiled(spoil.spoiled(recording, spoil.drop(place, 0.07)), spoil.noisy(1.5))
+    [(raised_s, faults)] = changes(campus.site, recording)
+    assert faults == {"covered"} and raised_s <= 0.4
+
+
 def test_neither_a_reload_nor_a_restart_ends_it(campus):
     sight = PictureChecks(campus.site)
     changes(sight, scene(campus, 8, "a mosaic"))
