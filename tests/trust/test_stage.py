@@ -142,6 +142,12 @@ def test_a_camera_that_only_stutters_stays_a_fault(site):
     assert (fault, began_s) == ("no_frames", pytest.approx(5, abs=0.15)) and 15.5 < ended_s < 16.5
 
 
+def test_a_late_picture_grows_stale_while_the_next_is_waited_for(site):
+    unit = Unit(site)
+    unit.play(3, delay_s=1.8)
+    assert [unit.pipeline.wait(5, age_s).verdict.unit for age_s in (1.9, 2.1)] == [set(), {Fault.STALE}]
+
+
 @pytest.mark.parametrize("fps", [0.5, 1, 1.6])
 def test_a_slow_camera_is_a_fault_within_3_s(site, fps):
     pipeline = Pipeline(site, None)

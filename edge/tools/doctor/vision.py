@@ -30,7 +30,7 @@ REMEDIES = {
     "covered": "uncover and clean the lens",
     "blurred": "clean and focus the lens",
     "smeared": "check the link to the camera, and use camera.transport: tcp",
-    "frozen": "restart the camera",
+    "frozen": "restart the camera, or set it to one key frame a second",
     "stale": "lower the camera's bit rate or resolution, and check its link",
     "low_frame_rate": "raise camera.fps, or check the camera's own rate and its link",
 }
