@@ -45,6 +45,7 @@ class Rules:
         nearest = list(map(_nearest, zip(*self._places)))
         if self._crossings:
             self._untracked.update(t_s, ground, tracks)
+            people = [each._replace(lying=True) if each.track in self._untracked.lying else each for each in people]
             people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
         moment = Moment(t_s, people, nearest, set(ids) - self._known, self._untracked, not verdict.sees)
         self._people = people

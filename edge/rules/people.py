@@ -20,7 +20,7 @@ JOGGING_MPS = 2.5
 
 
 class Person(NamedTuple):
-    """One row of `confirmed`, and what `Traffic` makes of them."""
+    """One row of `confirmed`, and what `Untracked` and `Traffic` make of them."""
 
     track: float
     x_m: float
@@ -35,7 +35,7 @@ class Person(NamedTuple):
     velocity_m2ps2: float  # variance, across the heading
     riding: float  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
     stature: float  # their box's height, over that of an adult who stood there
-    breadth: float  # their box's width over its height
+    lying: bool = False  # by the shape of their last detection
     in_traffic: bool = False  # they ride in the road, and are no concern of a crossing
     may_be_traffic: bool = False  # the next few frames will tell
 
@@ -66,9 +66,7 @@ class Person(NamedTuple):
 
 
 COLUMNS = len(Person._fields) - len(Person._field_defaults)
-ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE, BIKE, STATURE, BREADTH = range(
-    COLUMNS
-)
+ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE, BIKE, STATURE = range(COLUMNS)
 
 
 @kernel
@@ -85,9 +83,8 @@ def confirmed(tracks: Array, views: Array) -> Array:
         row[HIDDEN], row[UNSEEN], row[AGE] = track["hidden"], track["unseen_s"], track["age_s"]
         row[POSITION_VARIANCE] = (c[0, 0] + c[1, 1]) / 2
         row[VELOCITY_VARIANCE] = c[2, 2] * across**2 + 2 * c[2, 3] * across * along + c[3, 3] * along**2
-        (left, top, right, bottom), (_, foot_v_px, depth_m) = track["box_ltrb"], project(views[0], x, y)
+        (_, top, _, bottom), (_, foot_v_px, depth_m) = track["box_ltrb"], project(views[0], x, y)
         row[BIKE], row[STATURE] = track["riding"], (bottom - top) / adult_height_px(views[0], foot_v_px, depth_m)
-        row[BREADTH] = (right - left) * views[0].pixel_aspect / max(bottom - top, 1.0)
         count += 1
     return rows[:count]
 

@@ -1,4 +1,4 @@
-"""What the detector found that is none of the people who are tracked."""
+"""What the detector found that is none of the people who are tracked, and which of those lie on the ground."""
 
 from dataclasses import replace
 from typing import Any
@@ -36,12 +36,16 @@ THING = np.dtype(
 class Untracked:
     def __init__(self) -> None:
         self.things = np.empty(0, THING)  # of this frame
+        self.lying: set[float] = set()  # the tracks whose last detection was of someone lying down
         self._remembered = np.zeros(MOST_REMEMBERED, THING)
 
     def update(self, t_s: float, ground: Occupancy, tracks: Array) -> None:
         things = np.empty(len(ground.things_ltrb), THING)
         count = _find(t_s, ground.views, ground.things_ltrb, tracks, self._remembered, things)
         self._ground, self.things = ground, things[:count]
+        down, up = _postures(ground.views, ground.things_ltrb, tracks)
+        if len(down) or self.lying:
+            self.lying = (self.lying | set(down.tolist())).intersection(tracks["id"].tolist()) - set(up.tolist())
 
     def ground_for(self, seen_s: float, only_lying: bool) -> Occupancy:
         """The map on which to look for someone last seen then. What was already a fixture is no sign of them."""
@@ -55,18 +59,38 @@ class Untracked:
 def _find(t_s: float, views: Array, boxes_ltrb: Array, tracks: Array, remembered: Array, things: Array) -> int:
     view, count = views[0], 0
     for box in boxes_ltrb:
-        left, top, right, bottom = box
+        left, _, right, bottom = box
         x_m, y_m, depth_m = unproject(view, (left + right) / 2, bottom)
         if _is_tracked(box, tracks, remembered) or not np.isfinite(depth_m):
             continue
-        thing, height_px = things[count], bottom - top
+        thing = things[count]
         _copy_box(box, thing)
         thing.xy_m[0], thing.xy_m[1] = x_m, y_m
-        low = height_px < LYING * adult_height_px(view, bottom, depth_m)
-        thing.lying = low and (right - left) * view.pixel_aspect > height_px
+        thing.lying = _lies(view, box)
         thing.fixture_s = np.inf if thing.lying else _remember(t_s, box, remembered)
         count += 1
     return count
+
+
+@kernel
+def _lies(view: Any, box: Array) -> bool:
+    left, top, right, bottom = box
+    adult_px = adult_height_px(view, bottom, unproject(view, (left + right) / 2, bottom)[2])
+    return bool(bottom - top < min(LYING * adult_px, (right - left) * view.pixel_aspect))
+
+
+@kernel
+def _postures(views: Array, boxes_ltrb: Array, tracks: Array) -> tuple[Array, Array]:
+    """The ids of those detected in this frame who lie, and of those who are upright, by the box that fits best."""
+    ids, lying, count = np.empty(len(tracks), np.int64), np.zeros(len(tracks), np.bool_), 0
+    for track in tracks:
+        if track.id and track.unseen_s == 0:
+            best, ids[count] = 0.0, track.id
+            for box in boxes_ltrb:
+                if overlap(box, track.box_ltrb) > best:
+                    best, lying[count] = overlap(box, track.box_ltrb), _lies(views[0], box)
+            count += 1
+    return ids[:count][lying[:count]], ids[:count][~lying[:count]]
 
 
 @kernel

@@ -23,11 +23,12 @@ def walks_in(place: Place) -> bool:
     return place.road_m > STEP_IN_M and place.inward_mps > STEP_IN_MPS
 
 
-def is_on(place: Place, at_nearest_kerb: Place) -> bool:
+def is_on(person: Person, place: Place, at_nearest_kerb: Place) -> bool:
     """`at_nearest_kerb` is their place at the crossing whose kerb is nearest, which says where the pavement is."""
+    gutter_m = STEP_IN_M if person.lying else GUTTER_M
     if place.inside_m > 0:
-        return walks_in(place) or place.road_m > GUTTER_M
-    in_road = walks_in(at_nearest_kerb) or at_nearest_kerb.road_m > GUTTER_M
+        return walks_in(place) or place.road_m > gutter_m
+    in_road = walks_in(at_nearest_kerb) or at_nearest_kerb.road_m > gutter_m
     return place.inside_m > -BESIDE_M and in_road and place.road_m > STEP_IN_M and place.end_m > END_MARGIN_M
 
 
@@ -46,6 +47,7 @@ class Traverse:
         self.clear_s = math.inf  # as of the last sighting; infinite for someone who makes no progress
         self.due_s = t_s  # if they go out of sight, they are taken to be there until then, whatever is seen
         self._length_m, self._pace_mps, self._moved_to = length_m, place.progress_mps, person
+        self._from_side_m = place.along_m if place.inside_m < -BESIDE_M / 2 else None  # where they came in
         self.sighted(t_s, 0.0, person, place)
 
     def sighted(self, t_s: float, elapsed_s: float, person: Person, place: Place) -> None:
@@ -66,6 +68,8 @@ class Traverse:
 
     def outcome(self, place: Place) -> str:
         """How it ended, for someone who is off the crossing at that place."""
-        if place.road_m < 0:
-            return "turned_back" if place.kerb == self.entry_kerb else "crossed"
-        return "left" if place.ends_m > END_SHARE * self._length_m else "crossed"
+        if place.road_m < 0 and place.kerb == self.entry_kerb:
+            return "turned_back"
+        end_m = END_SHARE * self._length_m
+        cut_a_corner = self._from_side_m is not None and abs(place.along_m - self._from_side_m) < max(end_m, BESIDE_M)
+        return "left" if cut_a_corner or (place.road_m >= 0 and place.ends_m > end_m) else "crossed"

@@ -16,8 +16,13 @@ from trackers.ground.occupancy import (
     SOMETHING_THERE,
 )
 
+SOLID = BEHIND_VEHICLE | BEHIND_OCCLUDER | IGNORED
+
 BELIEVED_AFTER_S = 1.0
+SWAP_S, SWAP_M = 1.0, 1.0  # a box that changes shape, as under an umbrella, starts a new track beside the old one
 FALLEN_AFTER_S = 1.0
+STAYED_S = 3.0  # something that was found for so long is not ruled out by one look that misses it
+MINGLED_S = 30.0  # by when someone who went behind a group has left with it, or become one of it
 STRANDED_S = 10.0
 GUESSED_S = 150.0  # a long signal cycle: for someone who went out of sight without calling, and did not come out
 
@@ -51,8 +56,8 @@ class Search:
         traverse, where = visit.traverse, visit.whereabouts
         if not traverse or t_s - traverse.moved_s < STRANDED_S:
             return False
-        if not where:
-            return visit.call is None
+        if not where or visit.seen.lying:
+            return visit.call is None or visit.seen.lying
         stopped_first = visit.seen_s - traverse.moved_s > LOST_HOLD_S
         return stopped_first or t_s > traverse.due_s or self._something_at(visit)
 
@@ -61,7 +66,8 @@ class Search:
         if visit.seen_s == t_s or self._something_at(visit):  # whoever comes to help has not taken their place
             return False
         lost_here = visit.t_s < t_s and visit.is_near(newcomer)
-        return lost_here or bool(visit.whereabouts and visit.whereabouts.could_emerge_as(newcomer))
+        in_their_place = t_s - visit.seen_s <= SWAP_S and visit.seen.gap_m(newcomer) < SWAP_M
+        return lost_here or in_their_place or bool(visit.whereabouts and visit.whereabouts.could_emerge_as(newcomer))
 
     def _something_at(self, visit: Visit) -> bool:
         area = self.grid.roadway if visit.traverse else self.grid.waiting
@@ -69,15 +75,16 @@ class Search:
 
     def may_be_in_road(self, visit: Visit, traverse: Traverse, t_s: float) -> bool:
         where, roadway, unseen_s = visit.whereabouts, self.grid.roadway, t_s - visit.seen_s
-        if not where or t_s <= traverse.due_s or where.something_s(roadway) > 0:
+        if not where or t_s <= traverse.due_s or self._something_at(visit) or where.something_s(roadway) >= STAYED_S:
             return True
+        # They have had the time to get across. That is all that anyone gets who has left the picture.
         if unseen_s > self.longest_s:
             return False
-        # Whoever had a way off that nobody could see has had time to take it. So has anyone who left the picture.
-        cover = NOT_LOOKED_AT | BEHIND_VEHICLE
-        if not where.may_have_crossed and self._was_believed(visit):
-            cover |= BEHIND_OCCLUDER | BEHIND_PERSON | IGNORED
-        return where.any_in(roadway, cover) or self._something_at(visit)
+        if where.lost_at_an_end or not self._was_believed(visit):
+            return where.still_covered(roadway, NOT_LOOKED_AT)
+        if where.still_covered(roadway, NOT_LOOKED_AT | SOLID | (BEHIND_PERSON if unseen_s <= MINGLED_S else 0)):
+            return True
+        return not where.may_have_crossed and where.any_in(roadway, SOLID)
 
     def may_be_waiting(self, visit: Visit, t_s: float) -> bool:
         where, call = visit.whereabouts, visit.call

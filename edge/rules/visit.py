@@ -83,6 +83,7 @@ class Visit(Presence):
         if not person.hidden:
             self.whereabouts, self._road_seen_empty = None, False
         if person.in_traffic:
+            self._stepping.since_s = None
             return [] if person.hidden else self._rides_off()
         if person.hidden and self.seen.age_s < GLIMPSE_S and not (self.call or self.traverse):
             self._stepping(self.on_crossing and t_s - self.seen_s <= FLICKER_S, t_s, 0.0)
@@ -117,7 +118,7 @@ class Visit(Presence):
 
     def _step_on(self, place: Place, nearest: Nearest) -> list[Event]:
         person = self.person
-        on = is_on(place, nearest.by_kerb) and not self._road_seen_empty
+        on = is_on(person, place, nearest.by_kerb) and not self._road_seen_empty
         if not self._stepping(on, self.t_s, STEP_AFTER_S) or person.may_be_traffic:
             return []
         from_kerb = place.road_m < 2 * GUTTER_M and walks_in(place)

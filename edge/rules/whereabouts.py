@@ -34,6 +34,7 @@ CELL = np.dtype(
         ("to_rule_out_s", np.float32),  # 0 where they cannot be
         ("looked_s", np.float32),  # since the search began
         ("doubts", np.uint16),  # as of the last look
+        ("lost_here", np.bool_),  # near the last sighting, and not once seen empty since
     ],
     align=True,
 )
@@ -48,6 +49,8 @@ class Whereabouts:
         self._cells = np.empty(0, np.int64)
         ahead = seen.x_m + START_S * seen.vx_mps, seen.y_m + START_S * seen.vy_mps
         self._add(np.union1d(grid.within(seen.x_m, seen.y_m, START_M), grid.within(*ahead, START_M)), t_s)
+        self._state["lost_here"][self._cells] = True
+        self.lost_at_an_end = self.may_have_crossed
 
     def update(self, t_s: float, ground: Occupancy, blind: bool) -> None:
         step_s = self._grid.cell_m / WALK_MPS
@@ -68,6 +71,11 @@ class Whereabouts:
         """Whether they could be in an area of the grid; and if `doubts` are given, for one of those reasons."""
         cells = self._cells[area[self._cells]]
         return bool(len(cells) if doubts is None else (self._state["doubts"][cells] & doubts).any())
+
+    def still_covered(self, area: Array, doubts: int) -> bool:
+        """Whether the very place at which they were lost has yet to be seen, for one of those reasons."""
+        cells = self._state[self._cells[area[self._cells]]]
+        return bool((cells["doubts"][cells["lost_here"]] & doubts).any())
 
     def something_s(self, area: Array) -> float:
         """For how long something has been found at a place where they could be, up to a limit."""
@@ -91,7 +99,7 @@ class Whereabouts:
         return len(cells) > 0
 
     def _add(self, cells: Array, t_s: float) -> None:
-        self._state[cells] = (EMPTY_S, t_s - self._began_s, NOT_LOOKED_AT)
+        self._state[cells] = (EMPTY_S, t_s - self._began_s, NOT_LOOKED_AT, False)
         self._cells = np.concatenate([self._cells, cells])
         self.may_have_crossed |= bool(self._grid.past_an_end[cells].any())
 
@@ -121,7 +129,9 @@ def _review(state: Array, cells: Array, doubts: Array, behind_post: Array, t_s: 
             if now & SOMETHING_THERE:
                 cell.to_rule_out_s = min(cell.to_rule_out_s + look_s, MOST_EMPTY_S)
             elif now == 0:
-                cell.to_rule_out_s = max(cell.to_rule_out_s - look_s, 0.0)
+                cell.to_rule_out_s, cell.lost_here = max(cell.to_rule_out_s - look_s, 0.0), False
+        elif cell.doubts & NOT_LOOKED_AT:  # a change that was noticed between looks has gone again
+            cell.doubts = now
         if cell.to_rule_out_s > 0:
             kept[count] = cells[i]
             count += 1

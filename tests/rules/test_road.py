@@ -83,6 +83,7 @@ def test_someone_who_waits_with_a_bicycle_and_crosses_is_served(site, speed_mps,
         [(0, 2, 3.5), (20, 2, 3.5)],  # stopped half-way over
         [(0, -1, 3.5), (20, -1, 3.5)],  # the same, beside the bars
         [(0, -8, 2), (5.5, 2, 2), (20, 2, 2)],  # along the road, for want of a dropped kerb
+        [(0, -10, 2), (3.5, 2, 2), (20, 2, 2)],  # a scooter at its full speed
     ],
 )
 def test_a_wheelchair_that_the_detector_takes_for_a_bike_counts(site, waypoints):
@@ -91,6 +92,18 @@ def test_a_wheelchair_that_the_detector_takes_for_a_bike_counts(site, waypoints)
 
 def test_a_runner_counts(site):
     assert play(site, 4, person((0, -1, -4), (4, 5, 12))).between(1.3, 2.7, "on_crossing") == {1}
+
+
+def test_a_runner_who_comes_along_the_road_and_stops_counts_where_bikes_are_detected(site):
+    cyclist = person((0, -9, 5), (4, 11, 5), id=2, riding=0.8)
+    outcome = play(site, 10, person((0, -10, 2), (4, 2, 2), (99, 2, 2)), cyclist)
+    assert outcome.between(0, 4, "on_crossing") == {0} and outcome.between(5.7, 10, "on_crossing") == {1}
+
+
+def test_a_pedestrian_with_a_bike_stays_one_under_a_new_id(site):
+    first = person((0, -1, -3), (5, -1, 3), (6, -1, 3), riding=0.8)
+    outcome = play(site, 15, first, person((6, -1, 3), (99, -1, 3), id=2, riding=0.8))
+    assert outcome.between(3.5, 15, "on_crossing") == {1}
 
 
 def test_a_rider_who_dismounts_is_a_pedestrian(site):
@@ -136,3 +149,24 @@ def test_a_drawn_waiting_area_takes_the_place_of_its_own_kerbs(tmp_path, xy_m, c
 def test_a_waiting_area_must_be_at_a_kerb_and_in_metres(tmp_path, area, complaint):
     with pytest.raises(InputError, match=rf"waiting\[1\].*{complaint}"):
         make_site(tmp_path, crossings=[NORTH | {"waiting": [RAMP, area]}])
+
+
+def test_a_second_track_on_one_waiter_makes_no_crossing(site):
+    overshoots = person((0, 2, -6), (12, 2, 8.4), hidden=(4.6, 12))
+    outcome = play(site, 20, overshoots, person((4.6, 2, -0.6), (99, 2, -0.6), id=2))
+    assert outcome.story == [("intent", "approaching"), ("intent_cancelled", "shutdown")]
+
+
+def test_someone_who_is_seen_again_takes_their_own_call_back(site):
+    passes = person((4.2, 2.5, -0.6), (12, 12, -0.6), id=2)
+    outcome = play(site, 15, person((0, 2, -0.6), (99, 2, -0.6), hidden=(4, 5)), passes)
+    assert outcome.between(1, 15, "call") == {True}
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "shutdown")]
+
+
+def test_cutting_through_a_corner_of_the_road_is_not_crossing(site):
+    assert play(site, 8, person((0, -5, 1.3), (3, -1, 1.3), (8, 0, -5))).story[-1] == ("crossing_finished", "left")
+
+
+def test_a_slow_rider_who_comes_up_the_gutter_to_the_stop_line_places_no_call(site):
+    assert play(site, 20, person((0, -9, 0.6), (6, -0.8, 0.6), (99, -0.8, 0.6), riding=0.8)).events == []

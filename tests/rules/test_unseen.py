@@ -164,3 +164,25 @@ def test_someone_who_goes_into_a_closed_shadow_and_stays_is_called_for_a_cycle(t
     site = make_site(tmp_path, occluders=[sign | {"foot": pixel(4.7, 7.5)}])
     outcome = film(site, 165, person((0, 12, 8), (6, 4.8, 8), (999, 4.8, 8)), fps=3)
     assert outcome.between(15, 150, "call") == {True} and outcome.states[165]["call"] is False
+
+
+def test_someone_who_steps_off_behind_a_parked_van_is_not_held(site):
+    van = {"vehicles_ltrb": np.array([[*pixel(4, 5.5, 2.2), *pixel(9, 5.5)]])}
+    outcome = film(site, 20, person((0, 2, -3), (8.4, 4.3, 6.6)), shows=lambda t_s: van)
+    assert outcome.between(4, 8.6, "on_crossing") == {1} and outcome.between(11, 20, "on_crossing") == {0}
+
+
+@pytest.mark.parametrize("comes", [[(0, 2, -3), (3, 2, 0.5)], [(0, 2, -3), (4, 2, 2)], [(0, -10, 2), (4, 2, 2)]])
+def test_someone_who_is_tracked_as_they_lie_in_the_road_counts_and_raises_an_alarm(site, comes):
+    fall_s, x_m, y_m = comes[-1]
+    upright = person(*comes, (99, x_m, y_m))
+
+    def falls(t_s):
+        tracks = upright(t_s)
+        if t_s >= fall_s:
+            tracks["box_ltrb"] = lying(x_m, y_m, 0)(t_s)["unexplained_ltrb"]
+        return tracks
+
+    outcome = film(site, 30, falls)
+    assert outcome.between(fall_s + 3, 30, "on_crossing") == {1}
+    assert outcome.alarms[20] == outcome.alarms[30] == ["person_in_road"]
