@@ -15,6 +15,7 @@ from edge.trust.picture.rhythm import LEAST_WAIT_S
 from trackers.arrays import TRACK, Array
 
 STEP_S, LONGEST_STEP_S = 0.095, 1.0  # between the frames that are compared; an outage is no evidence
+BUSY_STEP_S = 0.25  # is enough while things move briskly
 LONGEST_UNPROVEN_S = 90 * 60.0
 
 
@@ -25,6 +26,7 @@ class FreezeWatch:
         self._movement, self._noise, self._refresh = Movement(), Noise(), Refresh()
         self._stepped_s: float | None = None  # in the frames' time. The others count only the time watched.
         self._watched_s, self._proven_s = 0.0, -inf
+        self._busy = self._skipped = False
 
     @staticmethod
     def warm() -> None:
@@ -35,9 +37,11 @@ class FreezeWatch:
     def update(self, t_s: float, image: Array, tracks: Array) -> bool:
         since_s = 0.0 if self._stepped_s is None else min(t_s - self._stepped_s, LONGEST_STEP_S)
         now_s = self._watched_s + since_s
-        if self._stepped_s is None or since_s >= STEP_S:
+        if self._stepped_s is None or since_s >= (BUSY_STEP_S if self._busy else STEP_S):
             self._stepped_s, self._watched_s = t_s, now_s
             self._step(now_s, image, tracks)
+        else:
+            self._skipped |= since_s >= STEP_S
         unproven_s = now_s - max(self._proven_s, 0.0) + 1e-6
         if unproven_s < LEAST_WAIT_S or self.caught:
             return self.caught
@@ -54,7 +58,10 @@ class FreezeWatch:
         if (size_px := (image.shape[1], image.shape[0])) != self._size_px:
             self._pulse, self._size_px = Pulse(size_px), size_px
         step = self._pulse.read(image)
+        if self._skipped:  # longer steps take in so many key frames that these pass for noise
+            step = step._replace(undone_share=0.0)
         moving = self._movement.update(now_s, step, tracks)
+        self._busy, self._skipped = moving and self._movement.brisk, False
         noisy = self._noise.update(now_s, step, moving)
         self._refresh.update(now_s, step, moving or noisy)
         if moving or noisy:

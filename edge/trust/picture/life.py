@@ -32,19 +32,19 @@ class Movement:
 
     def __init__(self) -> None:
         self._steps, self._moved_s = 0, 0.0
-        self._brisk, self._tracks = False, np.empty(0, TRACK)
+        self.brisk, self._tracks = False, np.empty(0, TRACK)
 
     def update(self, t_s: float, step: Step, tracks: Array) -> bool:
         self._steps = self._steps + 1 if step.moved else 0
         moving = self._steps >= MOVING_STEPS
         if moving:
-            self._moved_s, self._brisk, self._tracks = t_s, step.entered >= BRISK_CELLS, tracks.copy()
+            self._moved_s, self.brisk, self._tracks = t_s, step.entered >= BRISK_CELLS, tracks
         return moving
 
     def stopped_dead(self, t_s: float, tracks: Array) -> bool:
         """Asked only after a while with no proof of life. Noise since the last movement makes that old news."""
         recent = t_s - self._moved_s < LEAST_WAIT_S + NOISE_WINDOW_S + 1
-        return recent and (self._brisk or _stuck_in_mid_stride(self._tracks, tracks))
+        return recent and (self.brisk or _stuck_in_mid_stride(self._tracks, tracks))
 
 
 class Noise:
