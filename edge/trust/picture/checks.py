@@ -65,7 +65,7 @@ class PictureChecks:
             "view": self._knock.learned(),
             "mist": self._lens.mist.learned(),
             "patches": self._patches.learned(),
-            "frozen": self._freeze.caught,
+            "frozen": self._frozen,
         }
 
     def restore(self, state: dict[str, Any]) -> None:

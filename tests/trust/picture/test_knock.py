@@ -78,6 +78,12 @@ def test_a_restart_does_not_end_the_fault_but_a_new_calibration_does(street):
     assert not changes(sight, street.play(25, nudge))
 
 
+def test_state_with_a_reference_alone_opens(street):
+    state = {"version": 1, "geometry": "0123456789abcdef", "view": saved(street)["view"] | {"checks": 2000}}
+    [(_, faults)] = changes(restarted(street.site, state), street.play(22, KNOCKS["a nudge aside"]))
+    assert faults == {"camera_moved"}
+
+
 def test_the_reference_serves_at_another_resolution(street):
     sight = restarted(street.site, saved(street))
     assert not changes(sight, street.play(22, lambda image, t_s: cv2.resize(image, (1280, 720))))
