@@ -10,11 +10,11 @@ from edge.rules.events import Event, State
 from edge.rules.geometry import Place
 from edge.rules.goals import REACH_M
 from edge.rules.intent import Estimate, IntentModel
-from edge.rules.people import Person, confirmed
+from edge.rules.people import HIDDEN, UNSEEN, Person, confirmed
 from edge.rules.phase import SignalPhase
 from edge.rules.things import Untracked
 from edge.rules.traffic import Traffic
-from edge.rules.visit import Nearest
+from edge.rules.visit import FLICKER_S, Nearest
 from edge.rules.zones import LineRule, ZoneRule
 from edge.trust.verdict import Verdict
 from trackers.arrays import Array
@@ -37,6 +37,8 @@ class Rules:
     def update(self, t_s: float, tracks: Array, ground: Occupancy, verdict: Verdict) -> list[Event]:
         """People are followed through a fault too, so that the state is right the moment it clears."""
         rows = confirmed(tracks, ground.views)
+        if not verdict.sees:  # a track that nothing confirms coasts on, and has not been looked for and missed
+            rows[rows[:, UNSEEN] > FLICKER_S, HIDDEN] = 1.0
         people = [Person(*row) for row in rows.tolist()]
         ids = [person.track for person in people]
         estimates = self._model.update(t_s, rows, ids, verdict.sees).tolist()

@@ -43,7 +43,7 @@ class CrossingRule:
     def __init__(self, crossing: Crossing, phase: SignalPhase) -> None:
         self.place, self.phase, self.layout = crossing, phase, Layout(crossing)
         self._setting = Setting(crossing.name, self.layout, phase)
-        self._search, self._clearance = Search(Grid(crossing, self.layout), self.layout), Clearance(self.layout)
+        self._search, self._clearance = Search(Grid(crossing, self.layout)), Clearance(self.layout)
         self._visits: dict[float, Visit] = {}  # by the id that the person has now
         self._dismissed: set[float] = set()  # hidden tracks whose person has come out under another id
         self._t_s = 0.0
@@ -63,6 +63,10 @@ class CrossingRule:
         events: list[Event] = []
         newcomers = []
         for person, place, estimate, nearest in zip(moment.people, places, estimates, moment.nearest):
+            if (visit := self._visits.get(person.track)) and self._search.is_someone_else(visit, person):
+                events += visit.lose_name(t_s)
+                self._visits[min(0.0, *self._visits) - 1] = visit  # a key that no track has
+                del self._visits[person.track]
             if person.track in moment.newcomers and person.track not in self._visits:
                 newcomers.append((person, place, estimate, nearest))  # once it is known who is missing
             else:
@@ -82,13 +86,18 @@ class CrossingRule:
         return [event for visit in visits.values() for event in visit.end(t_s, reason)]
 
     def replace(self, old: "CrossingRule", t_s: float) -> list[Event]:
-        """After a redrawing, those in view are found again. Those out of sight cannot be, so they are carried over."""
-        calls = [(track, visit, visit.call) for track, visit in old._visits.items() if visit.whereabouts and visit.call]
+        """After a redrawing, calls go on, and so do those in the road who cannot be found again by sight."""
+        before = [(track, was, was.call, was.traverse) for track, was in old._visits.items()]
         events, self._t_s = old.finish(t_s, "reconfigured"), t_s
-        for track, was, call in calls:
+        for track, was, call, traverse in before:
             visit = self._visits[track] = Visit(self._setting, was.seen_s, was.seen)
-            visit.track, visit.first_s = was.track, was.first_s
-            events += visit.resume(t_s, call)
+            visit.track, visit.first_s, visit.nameless = was.track, was.first_s, was.nameless
+            if was.whereabouts:
+                self._search.carry_over(visit, was.whereabouts, t_s)
+            if traverse and was.seen_s < t_s:
+                events += visit.hold_in_road(t_s, traverse.due_s)
+            if call:
+                events += visit.resume(t_s, call)
         return events
 
     def waits(self, track: float) -> bool:
@@ -129,11 +138,17 @@ class CrossingRule:
         if visit is None and person.track in self._dismissed:
             return []
         may_have_fallen = person.in_traffic and person.hidden
-        if not (visit and (visit.call or visit.traverse or may_have_fallen)) and _is_far(place, estimate):
+        if not (visit and (visit.call or visit.traverse or visit.swapped_with or may_have_fallen)) and _is_far(
+            place, estimate
+        ):
             self._visits.pop(person.track, None)
             return []
         if visit is None:
             visit = self._visits[person.track] = self._take_back(person) or Visit(self._setting, self._t_s, person)
+        if visit.call and visit.whereabouts and not person.hidden:
+            for other in self._visits.values():
+                if other is not visit and self._search.shares_shadow(other, person):
+                    other.swapped_with = visit
         events = visit.update(self._t_s, person, place, estimate, nearest)
         if visit.arrived:
             visit.arrived = False
@@ -145,14 +160,16 @@ class CrossingRule:
         lost = [track for track, visit in self._visits.items() if self._search.could_be(visit, newcomer, self._t_s)]
         if lost:
             track = max(lost, key=lambda each: (round(self._visits[each].seen_s), -self._visits[each].gap_m(newcomer)))
-            self._visits[newcomer.track] = self._visits.pop(track)
+            visit = self._visits[newcomer.track] = self._visits.pop(track)
+            if visit.nameless:
+                visit.track, visit.nameless = int(newcomer.track), False
             self._dismissed.add(track)
         elif not newcomer.has_bike and any(visit.traverse for visit in self._visits.values()):
             self._clearance.found(self._t_s, place)
 
     def _take_back(self, person: Person) -> Visit | None:
         """Someone who is seen again under their own id was not the newcomer who took over their visit."""
-        taker = next((track for track, visit in self._visits.items() if visit.track == person.track), None)
+        taker = next((track for track, visit in self._visits.items() if visit.is_named(person.track)), None)
         return None if taker is None else self._visits.pop(taker)
 
     def _review_unseen(self, reason: str) -> list[Event]:
@@ -160,8 +177,9 @@ class CrossingRule:
         unseen = [(track, visit) for track, visit in self._visits.items() if visit.seen_s < t_s]
         lost = sorted((visit for _, visit in unseen if visit.t_s < t_s), key=_worth)
         for track, visit in unseen:
-            if place := self._search.fallen_rider(visit):
-                events += visit.fall(t_s, place)
+            if self._search.is_fallen_rider(visit):
+                events += visit.hold_in_road(t_s, t_s + LOST_HOLD_S)
+            visit.inherit_call()
             expected = t_s - visit.t_s <= LOST_HOLD_S  # the tracker has them, or may be about to find them anew
             if visit.traverse and not self._search.may_be_in_road(visit, visit.traverse, t_s):
                 events += visit.leave_road_unseen(t_s, reason)

@@ -48,3 +48,8 @@ class Grid:
         rows = np.arange(max(math.ceil(i - radius), 1), min(math.floor(i + radius) + 1, self.shape[0] - 1))[:, None]
         columns = np.arange(max(math.ceil(j - radius), 1), min(math.floor(j + radius) + 1, self.shape[1] - 1))
         return (rows * self.shape[1] + columns)[(rows - i) ** 2 + (columns - j) ** 2 <= radius**2]
+
+    def nearest(self, xy_m: Array) -> Array:
+        """The cells in which some points lie."""
+        indices = np.rint((xy_m - self._origin_m) / self.cell_m).astype(np.int64).clip(1, np.subtract(self.shape, 2))
+        return np.unique(indices[:, 0] * self.shape[1] + indices[:, 1])

@@ -14,6 +14,7 @@ from trackers.jit import kernel
 HEADING_MPS = 0.3  # below this, a heading is noise
 LOST_HOLD_S = 3.0  # long enough for the same person to come back under a new id
 SAME_PERSON_M, NEWCOMER_S = 1.5, 1.0  # so near to someone lost, so new a track is taken to be them
+COASTED_M = 2.0  # so far from the last detection, a position is an estimate, though no look has missed them
 RIDING = 0.5  # of the detector's evidence, from which they have a bike with them
 SEATED = 0.8  # of an adult's height. Wheels under someone shorter are a wheelchair's, a scooter's or a child's.
 JOGGING_MPS = 2.5
@@ -81,6 +82,8 @@ def confirmed(tracks: Array, views: Array) -> Array:
         across, along = (-vy / speed, vx / speed) if speed > 0 else (1.0, 0.0)
         row[ID], row[X], row[Y], row[VX], row[VY], row[SPEED] = track["id"], x, y, vx, vy, speed
         row[HIDDEN], row[UNSEEN], row[AGE] = track["hidden"], track["unseen_s"], track["age_s"]
+        if speed * track["unseen_s"] > COASTED_M:
+            row[HIDDEN] = 1.0
         row[POSITION_VARIANCE] = (c[0, 0] + c[1, 1]) / 2
         row[VELOCITY_VARIANCE] = c[2, 2] * across**2 + 2 * c[2, 3] * across * along + c[3, 3] * along**2
         (_, top, _, bottom), (_, foot_v_px, depth_m) = track["box_ltrb"], project(views[0], x, y)

@@ -85,8 +85,8 @@ class _Journey:
 
         unsettled = follows and person.age_s < SETTLED_S and person.speed_mps > 2 * WALKING_MPS
         self.may_be_traffic = (rides or unsettled) and not (self.in_traffic or self.on_foot)
-        had_bike = self._most_riding >= RIDING and person.stature >= SEATED
-        like_traffic = follows and ((in_road and had_bike) or person.speed_mps >= JOGGING_MPS)
+        in_lane = in_road and (self._most_riding >= RIDING or person.speed_mps > 2 * WALKING_MPS)
+        like_traffic = follows and (in_lane or person.speed_mps >= JOGGING_MPS)
         self.last_seen_riding = self.may_be_traffic or (like_traffic and not self.on_foot)
 
     def _rides(self, person: Person, place: Place, riders: list[Person]) -> bool:

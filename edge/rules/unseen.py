@@ -1,6 +1,5 @@
 """For how long someone who is out of sight holds a crossing, and who takes their place when they come out."""
 
-from edge.rules.geometry import Layout, Place
 from edge.rules.grid import Grid
 from edge.rules.people import LOST_HOLD_S, Person
 from edge.rules.things import Untracked
@@ -13,6 +12,7 @@ from trackers.ground.occupancy import (
     BEHIND_VEHICLE,
     IGNORED,
     NOT_LOOKED_AT,
+    OUT_OF_VIEW,
     SOMETHING_THERE,
 )
 
@@ -20,6 +20,8 @@ SOLID = BEHIND_VEHICLE | BEHIND_OCCLUDER | IGNORED
 
 BELIEVED_AFTER_S = 1.0
 SWAP_S, SWAP_M = 1.0, 1.0  # a box that changes shape, as under an umbrella, starts a new track beside the old one
+UNNOTICED_M = 3.0  # how far someone gets in plain view before they are found
+AFTER_FAULT_S = 10.0
 FALLEN_AFTER_S = 1.0
 STAYED_S = 3.0  # something that was found for so long is not ruled out by one look that misses it
 MINGLED_S = 30.0  # by when someone who went behind a group has left with it, or become one of it
@@ -30,8 +32,8 @@ GUESSED_S = 150.0  # a long signal cycle: for someone who went out of sight with
 class Search:
     """The ground round one crossing, and what it says of those who cannot be seen."""
 
-    def __init__(self, grid: Grid, layout: Layout) -> None:
-        self.grid, self._layout = grid, layout
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
         self.longest_s = 0.0  # that anyone is held of whom there is no sign
 
     def look_for(self, visit: Visit, t_s: float, untracked: Untracked, blind: bool) -> None:
@@ -39,17 +41,20 @@ class Search:
         if t_s - visit.seen_s < FLICKER_S:
             return
         visit.whereabouts = visit.whereabouts or Whereabouts(self.grid, visit.seen_s, visit.seen)
-        if visit.traverse and t_s <= visit.traverse.due_s:  # they may walk on unseen, and fall further on
+        # They may walk on unseen, and fall further on.
+        if visit.traverse and t_s <= max(visit.traverse.due_s, visit.whereabouts.blind_s + AFTER_FAULT_S):
             for x_m, y_m in untracked.things["xy_m"][untracked.things["lying"]].tolist():
                 visit.whereabouts.include(t_s, x_m, y_m)
         visit.whereabouts.update(t_s, untracked.ground_for(visit.seen_s, only_lying=visit.seen.in_traffic), blind)
 
-    def fallen_rider(self, visit: Visit) -> Place | None:
-        """Where they were last seen, if they were riding and something now lies in the road there."""
+    def carry_over(self, visit: Visit, old: Whereabouts, t_s: float) -> None:
+        visit.whereabouts = Whereabouts(self.grid, visit.seen_s, visit.seen)
+        visit.whereabouts.carry_over(t_s, old)
+
+    def is_fallen_rider(self, visit: Visit) -> bool:
+        """Whether they were riding, and something now lies in the road where they were lost."""
         where = visit.whereabouts
-        if not (visit.seen.in_traffic and where and where.something_s(self.grid.roadway) >= FALLEN_AFTER_S):
-            return None
-        return Place._make(self._layout.locate_points([[visit.seen.x_m, visit.seen.y_m]]).tolist()[0])
+        return bool(visit.seen.in_traffic and where and where.something_s(self.grid.roadway) >= FALLEN_AFTER_S)
 
     def is_stranded(self, visit: Visit, t_s: float) -> bool:
         """Whether someone in the road has got nowhere for long, and is not simply waiting or walking on unseen."""
@@ -67,7 +72,21 @@ class Search:
             return False
         lost_here = visit.t_s < t_s and visit.is_near(newcomer)
         in_their_place = t_s - visit.seen_s <= SWAP_S and visit.seen.gap_m(newcomer) < SWAP_M
-        return lost_here or in_their_place or bool(visit.whereabouts and visit.whereabouts.could_emerge_as(newcomer))
+        return lost_here or in_their_place or bool(visit.whereabouts and visit.whereabouts.hidden_near(newcomer))
+
+    def is_someone_else(self, visit: Visit, person: Person) -> bool:
+        """Whether the tracker has taken a person for a hidden caller who could not have got to where they are."""
+        where = visit.whereabouts
+        if person.hidden or not (where and visit.call) or visit.traverse or not self._was_believed(visit):
+            return False
+        return where.any_in(self.grid.waiting, SOLID | OUT_OF_VIEW) and not where.reaches(person, UNNOTICED_M)
+
+    def shares_shadow(self, visit: Visit, person: Person) -> bool:
+        """Whether this visitor is hidden, in the waiting area, where that person has just come out."""
+        where = visit.whereabouts
+        if not where or visit.traverse or visit.seen.in_traffic or (visit.call and not visit.call.guessed):
+            return False
+        return where.any_in(self.grid.waiting, SOLID) and where.hidden_near(person)
 
     def _something_at(self, visit: Visit) -> bool:
         area = self.grid.roadway if visit.traverse else self.grid.waiting
@@ -88,9 +107,10 @@ class Search:
 
     def may_be_waiting(self, visit: Visit, t_s: float) -> bool:
         where, call = visit.whereabouts, visit.call
-        if not (where and call and self._was_believed(visit)):
+        if not (where and (call or visit.swapped_with) and self._was_believed(visit)):
             return False
-        if call.guessed and (where.may_have_gone or t_s - visit.seen_s > GUESSED_S):  # perhaps only a passer-by
+        guessed = call and call.guessed and not visit.swapped_with
+        if guessed and (where.may_have_gone or t_s - visit.seen_s > GUESSED_S):  # perhaps only a passer-by
             return False
         if t_s - visit.seen_s > self.longest_s:
             return where.something_s(self.grid.waiting) > 0

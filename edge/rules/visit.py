@@ -20,6 +20,7 @@ CALL_AFTER_S = 0.2
 KEEP_PROBABILITY, CANCEL_AFTER_S = 0.15, 1.5
 STEP_AFTER_S = 0.2
 GLIMPSE_S = 0.15  # too short to show a speed, so no ground for an estimate: a fast rider leaves a trail of these
+GUESS_S = 3.0
 FLICKER_S = 0.4  # a detector misses people for so long all the time
 
 
@@ -58,6 +59,8 @@ class Visit(Presence):
         self.whereabouts: Whereabouts | None = None  # while they are out of sight
         self.arrived = False  # set when they prove to want this kerb, until the model has been told
         self.first_s = t_s
+        self.swapped_with: Visit | None = None  # a caller who came out of their shadow, and may really be them
+        self.nameless = False  # the tracker has given their id to someone else, so they can have no events
         self._setting, self._waiting = setting, Waiting(setting.layout.undrawn_kerbs, person)
         self._intent_open = False
         self._road_seen_empty = False  # since their last sighting, so no estimate can put them there
@@ -81,7 +84,7 @@ class Visit(Presence):
         elapsed_s = t_s - self.t_s
         self.note(t_s, person)
         if not person.hidden:
-            self.whereabouts, self._road_seen_empty = None, False
+            self.whereabouts, self.swapped_with, self._road_seen_empty = None, None, False
         if person.in_traffic:
             self._stepping.since_s = None
             return [] if person.hidden else self._rides_off()
@@ -98,16 +101,32 @@ class Visit(Presence):
             self._setting.phase.interrupted(self.call.walk_clock_s)
         return self._end_traverse(t_s, reason) + self._end_call(t_s, reason)
 
+    def lose_name(self, t_s: float) -> list[Event]:
+        """Their intent ends, and their call stays."""
+        call, events = self.call, self._end_call(t_s, "lost")
+        self.call, self.nameless = call, True
+        return events
+
+    def inherit_call(self) -> None:
+        """Two went out of sight and one has left. The tracker may have mixed them up, so the other keeps the call."""
+        if self.swapped_with and not self.swapped_with.call:
+            clock_s = self._setting.phase.clock_for_new_call()
+            self.call, self.swapped_with = Call(self.seen_s, clock_s, guessed=False, waiting_since_s=self.seen_s), None
+
+    def is_named(self, track: float) -> bool:
+        return self.track == track and not self.nameless
+
     def leave_road_unseen(self, t_s: float, reason: str) -> list[Event]:
         """They are not in the road. If they were lost as they stepped off the kerb, they may still be waiting."""
         self._road_seen_empty = True
         return self._end_traverse(t_s, reason)
 
-    def fall(self, t_s: float, place: Place) -> list[Event]:
-        """A rider who is found lying in the road is a pedestrian there."""
+    def hold_in_road(self, t_s: float, due_s: float) -> list[Event]:
+        """Count someone out of sight as a pedestrian who has stopped where they were last seen."""
+        place = Place._make(self._setting.layout.locate_points([[self.seen.x_m, self.seen.y_m]]).tolist()[0])
         self.seen = self.seen._replace(in_traffic=False, vx_mps=0.0, vy_mps=0.0, speed_mps=0.0)
         self.traverse = Traverse(t_s, self.seen, place, self._setting.layout.length_m, None)
-        self.traverse.announced = True
+        self.traverse.announced, self.traverse.due_s = True, due_s
         fields = {"crossing": self._setting.name, "waited_s": 0.0, "against_signal": None}
         return [self.seen.event("crossing_started", t_s, self.track, **fields)]
 
@@ -118,7 +137,7 @@ class Visit(Presence):
 
     def _step_on(self, place: Place, nearest: Nearest) -> list[Event]:
         person = self.person
-        on = is_on(person, place, nearest.by_kerb) and not self._road_seen_empty
+        on = is_on(person, place, nearest.by_kerb) and self._could_be_here()
         if not self._stepping(on, self.t_s, STEP_AFTER_S) or person.may_be_traffic:
             return []
         from_kerb = place.road_m < 2 * GUTTER_M and walks_in(place)
@@ -126,6 +145,12 @@ class Visit(Presence):
         self.traverse = Traverse(self.t_s, person, place, self._setting.layout.length_m, entry_kerb)
         self._stepping = Held()
         return self._announce_start(self.traverse, place, nearest)
+
+    def _could_be_here(self) -> bool:
+        """An estimate is believed for a few steps in plain view, and for as long as something hides the place."""
+        if self._road_seen_empty:
+            return False
+        return not self.whereabouts or self.t_s - self.seen_s <= GUESS_S or self.whereabouts.hidden_near(self.person)
 
     def _announce_start(self, traverse: Traverse, place: Place, nearest: Nearest) -> list[Event]:
         """Someone beside these bars who is nearer to another crossing's counts here too, but crosses only there."""
@@ -175,7 +200,7 @@ class Visit(Presence):
         return self._announce_intent(t_s, self.call, estimate)
 
     def _announce_intent(self, t_s: float, call: Call, estimate: Estimate) -> list[Event]:
-        if self._intent_open or (self.traverse and self.traverse.announced):
+        if self._intent_open or self.nameless or (self.traverse and self.traverse.announced):
             return []
         self._intent_open = True
         if call.waiting_since_s is not None:

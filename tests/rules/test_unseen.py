@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.rules.walks import film, person
+from tests.rules.walks import film, person, play
 from tests.support.roadside import NORTH, make_site, pixel
 
 # On the far pavement, beside the end of the kerb. It hides the ground behind it, from x = 3.6 and y = 8.4.
@@ -45,6 +45,23 @@ def test_a_passer_by_who_goes_through_the_shadow_does_not_take_the_call_away(kio
     assert outcome.between(3, 100, "call") == {True}
 
 
+def test_a_hidden_waiter_keeps_the_call_when_their_id_leaves_with_someone_else(kiosk):
+    far_off = person(*STEPS_BEHIND, (12, 4.5, 9), (12.01, -6, 9), (20, -14, 9), hidden=(7.5, 12.1))
+    outcome = play(kiosk, 40, far_off)
+    assert outcome.between(3, 40, "call") == {True}
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "lost")]
+
+    comes_out = person(*STEPS_BEHIND, (15, 4.5, 9), (22, 13, 9), hidden=(7.5, 16.5))
+    goes_in = person((8, -3, 9.5), (14, 4.2, 9.5), (25, 12, 9.5), id=2, hidden=(13.5, 99))
+    assert play(kiosk, 60, comes_out, goes_in).between(3, 60, "call") == {True}
+    assert play(kiosk, 30, comes_out).states[30]["call"] is False
+
+
+def test_after_a_fault_a_stranger_at_the_other_kerb_does_not_take_a_hidden_waiters_call(kiosk):
+    crosses = person((50, 2, -5), (58, 2, 4), (66, -8, 4), id=2)
+    assert film(kiosk, 70, person(*STAYS_BEHIND), crosses, faults=(5, 30)).between(3, 70, "call") == {True}
+
+
 def test_a_passer_by_who_goes_behind_an_occluder_leaves_no_call(kiosk):
     assert film(kiosk, 50, person((0, -4, 9), (13, 12, 9))).between(3, 50, "call") == {False}
 
@@ -80,6 +97,13 @@ def test_a_redrawn_crossing_keeps_the_call_of_someone_hidden(kiosk, tmp_path):
     )
     assert outcome.between(3, 70, "call") == {True}
     assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "reconfigured"), ("intent", "waiting")]
+
+
+def test_a_redrawn_crossing_stays_held_by_someone_who_has_fallen(site, tmp_path):
+    redrawn = make_site(tmp_path, crossings=[NORTH | {"polygon": [[0, 0], [4.2, 0], [4, 7], [0, 7]]}])
+    falls, lies = person((0, 2, -3), (5, 2, 3)), lying(2, 3.3, 5)
+    outcome = film(site, 40, falls, shows=lies, before=lambda run, t_s: t_s == 20 and run.reconfigure(redrawn).events)
+    assert 0 not in outcome.between(4, 40, "on_crossing")
 
 
 @pytest.mark.parametrize("seed", range(12))
