@@ -29,6 +29,8 @@ MEMORY_S = 600.0  # of each edge's usual strength
 
 
 class BackgroundCheck:
+    _usual: Array  # each place's edge in the empty street; NaN where that is not known
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._taken_s: float | None = None  # when the background was; never, for a network
@@ -75,7 +77,7 @@ class BackgroundCheck:
 
     def _lay_out(self, places_m: Array) -> None:
         self._places_m = places_m
-        self._usual: Array = np.full(len(places_m), np.nan)
+        self._usual = np.full(len(places_m), np.nan)
         self._suspects, self._fixtures = np.zeros((2, len(places_m)), bool)
         self._samples: tuple[tuple[int, ...], Array] | None = None
 

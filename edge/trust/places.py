@@ -31,7 +31,7 @@ class Part:
 def parts_of(crossing: Crossing) -> list[Part]:
     roadway = shapely.Polygon(crossing.polygon)
     areas = {("waiting", index): shapely.Polygon(each) for index, each in enumerate(crossing.waiting)}
-    areas = areas or {("kerbs", i): pavement(kerb, roadway, KERBSIDE_M) for i, kerb in enumerate(crossing.kerbs)}
+    areas |= {("kerbs", i): pavement(crossing.kerbs[i], roadway, KERBSIDE_M) for i in crossing.undrawn_kerbs}
     parts = []
     for at, shape in areas.items():
         places_m, each_m2 = spread_over(shape, KERB_SPACING_M)

@@ -32,7 +32,9 @@ def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
     for index, crossing in enumerate(site.crossings):
         faulty = list(_standing_faults(site, index, ground))
         faults += faulty
-        for number, area in enumerate(() if faulty or crossing.waiting else crossing.waiting_areas):
+        for number, area in zip(
+            () if faulty else crossing.undrawn_kerbs, crossing.waiting_areas[len(crossing.waiting) :]
+        ):
             places_m, _ = spread_over(area, KERB_SPACING_M)
             if words := _unseen(ground, places_m, NOTABLE_SHARE * len(places_m), "the pavement behind this kerb"):
                 warnings.append((("crossings", index, "kerbs", number), f"{words}: people call only from the rest"))

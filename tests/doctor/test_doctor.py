@@ -15,7 +15,6 @@ import onnxruntime
 import pytest
 import yaml
 from click.testing import CliRunner
-from edge.daemon.health import verdict
 
 from edge.commands import main
 from edge.config import load_site
@@ -117,7 +116,7 @@ def test_a_useless_picture_fails(site, spoil, cause):
 
 @pytest.mark.parametrize("faults", [[], ["covered"]])
 def test_a_running_daemon_is_asked_and_not_disturbed(site, broker, monkeypatch, faults):
-    monkeypatch.setattr(fake_loop, "HEALTH", verdict(frozenset(faults), {}, []))
+    monkeypatch.setattr(fake_loop, "HEALTH", fake_loop.HEALTH | {"ok": not faults, "faults": sorted(faults)})
     site_file = site(camera={"source": "picamera2"}, detector={"model": "net.hef"})  # either would fail if opened
     heard, unit, outputs = broker.subscribe(), fake_loop.Unit(load_site(site_file)).online(), []
     unit.until(lambda: heard.on("status"))

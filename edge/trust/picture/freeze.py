@@ -5,6 +5,7 @@ reworking a frozen picture, and may change it more than a live one. But a frugal
 frame that differs from the last is all that a quiet street shows. That is believed while nothing speaks against it.
 """
 
+from collections import deque
 from math import inf
 
 import numpy as np
@@ -16,7 +17,9 @@ from trackers.arrays import TRACK, Array
 
 STEP_S, LONGEST_STEP_S = 0.095, 1.0  # between the frames that are compared; an outage is no evidence
 BUSY_STEP_S = 0.25  # is enough while things move briskly
-LONGEST_UNPROVEN_S = 90 * 60.0
+# Traffic thins out by degrees, so a lull far longer than any of late is a freeze. One under a signal's cycle is not.
+SHORTEST_UNPROVEN_S, LONGEST_UNPROVEN_S = 3 * 60.0, 90 * 60.0
+LULLS, LULL_MARGIN = 30, 5.0
 
 
 class FreezeWatch:
@@ -27,6 +30,7 @@ class FreezeWatch:
         self._stepped_s: float | None = None  # in the frames' time. The others count only the time watched.
         self._watched_s, self._proven_s = 0.0, -inf
         self._busy = self._skipped = False
+        self._lulls_s: deque[float] = deque(maxlen=LULLS)  # the latest spells with no proof
 
     @staticmethod
     def warm() -> None:
@@ -50,9 +54,14 @@ class FreezeWatch:
             or self._movement.stopped_dead(now_s, tracks)
             or self._noise.gone(now_s)
             or self._refresh.given_up(now_s)
-            or unproven_s >= LONGEST_UNPROVEN_S
+            or unproven_s >= self._patience_s()
         )
         return self.caught or self._refresh.overdue(now_s)
+
+    def _patience_s(self) -> float:
+        if len(self._lulls_s) < LULLS:
+            return LONGEST_UNPROVEN_S
+        return min(max(LULL_MARGIN * max(self._lulls_s), SHORTEST_UNPROVEN_S), LONGEST_UNPROVEN_S)
 
     def _step(self, now_s: float, image: Array, tracks: Array) -> None:
         if (size_px := (image.shape[1], image.shape[0])) != self._size_px:
@@ -65,4 +74,6 @@ class FreezeWatch:
         noisy = self._noise.update(now_s, step, moving)
         self._refresh.update(now_s, step, moving or noisy)
         if moving or noisy:
+            if not self.caught and (lull_s := now_s - max(self._proven_s, 0.0)) >= LEAST_WAIT_S:
+                self._lulls_s.append(lull_s)
             self._proven_s, self.caught = now_s, False

@@ -136,6 +136,20 @@ def test_key_frames_alone_are_not_believed_for_ever(street, monkeypatch):
     assert changes(street.site, street.emptied().play(12, key_frames_only(2))) == [(10, {"frozen"})]
 
 
+def test_a_lull_far_longer_than_the_street_has_is_a_freeze(street, monkeypatch):
+    monkeypatch.setattr(freeze, "LULLS", 3)
+    monkeypatch.setattr(freeze, "SHORTEST_UNPROVEN_S", 10.0)
+
+    def traffic(image, t_s):
+        """It crosses the picture in 2 s of every 6, for half a minute."""
+        left = int(image.shape[1] * (t_s % 6 / 1.6 - 0.2)) if t_s < 30 else image.shape[1]
+        return cv2.rectangle(image.copy(), (left, 40), (left + 50, 90), (0, 0, 0), -1)
+
+    passing = spoil.together(traffic, key_frames_only(1))
+    [(raised_s, faults)] = changes(street.site, street.emptied().shrunk(320).play(55, passing, fps=10))
+    assert faults == {"frozen"} and 44 < raised_s < 52
+
+
 def test_the_noise_is_measured_and_movement_is_not_taken_for_it(street):
     pulse, noise = Pulse((640, 360)), spoil.noisy(3)
     for left in range(100, 220, 30):
