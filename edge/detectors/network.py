@@ -24,12 +24,14 @@ class Traits:
     close_px: float  # it finds people best at this height,
     person_px: float  # well enough to follow them at this one,
     least_px: float  # and under this one it cannot be relied on
-    score_power: float  # brings its scores to the tracker's scale, on which 0.5 is even odds
-    crop_score_power: float  # the same for crops: a close look flatters whatever it is pointed at
+    # Powers that bring its scores to the tracker's scale, on which 0.5 is even odds. A close look flatters whatever it
+    # is pointed at. That is left so on a crossing, where a miss is the worse error, and taken back elsewhere.
+    score_power: float
+    far_score_power: float
 
 
-YOLO = Traits(close_px=88.0, person_px=68.0, least_px=24.0, score_power=1.0, crop_score_power=1.15)
-SSD = Traits(close_px=80.0, person_px=56.0, least_px=20.0, score_power=0.8, crop_score_power=0.75)
+YOLO = Traits(close_px=88.0, person_px=68.0, least_px=24.0, score_power=1.0, far_score_power=1.15)
+SSD = Traits(close_px=80.0, person_px=56.0, least_px=20.0, score_power=0.75, far_score_power=1.4)
 
 
 class Network(Protocol):

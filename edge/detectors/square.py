@@ -1,15 +1,12 @@
 """Lets a detector that knows only square pixels work on a picture whose pixels are not."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from edge.detectors import Detector
 from trackers.arrays import Array, Detections
 from trackers.ground.scene import Scene
-
-if TYPE_CHECKING:
-    from edge.detectors import Detector
 
 
 def squared(scene: Scene) -> Scene:
@@ -21,7 +18,7 @@ def squared(scene: Scene) -> Scene:
 class SquarePixels:
     """Only boxes are converted. The detector resamples each crop once, from the image as it came."""
 
-    def __init__(self, scene: Scene, detector: "Detector") -> None:
+    def __init__(self, scene: Scene, detector: Detector) -> None:
         """`detector` was made for `squared(scene)`."""
         self.backend, self._detector = detector.backend, detector
         self._stretch = np.tile(np.divide(squared(scene).camera.image_size, scene.camera.image_size), 2)

@@ -15,6 +15,7 @@ from trackers.arrays import Array
 
 # The files name no classes. These are the publisher's, by their number, the background left out.
 NAMES = {1: {0: "person"}, 3: {0: "vehicle", 1: "person", 2: "bike"}}
+BIKE_WITH_PERSON = 0.75  # the share of that which is given back; all of it would make people of parked bikes
 
 
 class SsdNetwork:
@@ -62,4 +63,7 @@ class SsdNetwork:
             )
             for level, offsets, logits in zip(self._levels, outputs[::2], outputs[1::2])
         ]
-        return np.vstack(rows)
+        found = np.vstack(rows)
+        # The classes share one total, so a bicycle or a wheelchair takes from the score of the person who is with it.
+        found[:, PERSON] /= 1 - BIKE_WITH_PERSON * found[:, BIKE]
+        return found

@@ -119,11 +119,13 @@ def test_the_trimmed_network_gives_the_publishers_numbers(data):
 def test_a_parked_vehicle_is_remembered_until_its_place_is_seen_empty():
     vehicles, bus, none = Vehicles(), np.array([[100.0, 100, 400, 220]]), np.empty((0, 4))
     whole, part = np.array([[50.0, 50, 450, 300, 1]]), np.array([[90.0, 90, 180, 240, 1]])
-    vehicles.update(0.0, whole, bus)
-    vehicles.update(1.0, part, np.array([[100.0, 100, 180, 220]]))
+    vehicles.update(0.0, whole, bus, np.array([0.9]))
+    vehicles.update(1.0, part, np.array([[100.0, 100, 180, 220]]), np.array([0.9]))
     np.testing.assert_array_equal(vehicles.boxes_ltrb, bus)
     assert [len(vehicles.due(t_s, np.empty((0, 5)))) for t_s in (2.0, 11.0)] == [0, 1]
-    vehicles.update(11.0, whole, none)
+    vehicles.update(11.0, whole, none, np.empty(0))
+    assert len(vehicles.boxes_ltrb) == len(vehicles.due(11.0, np.empty((0, 5)))) == 1
+    vehicles.update(11.3, whole, none, np.empty(0))
     assert not len(vehicles.boxes_ltrb)
 
 

@@ -100,7 +100,7 @@ def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: 
     if short and covered(view, view.fronts, (row[0] + row[2]) / 2, (row[3] + box[3]) / 2, box[3]):
         cut, cost = NO_FEET, p.cut_cost
     elif cut == WHOLE and s.id and abs(np.log((row[3] - row[1]) / height)) > RESIZED and same_feet(view, row, box):
-        cut, cost = FEET_ONLY, p.cut_cost  # an umbrella is in one box and not in the next, or they have bent down
+        cut, cost = FEET_ONLY, p.resize_cost  # an umbrella is in one box and not in the next, or they have bent down
     for i in range(5):
         mean[i] = s.mean[i]
         for j in range(5):
@@ -108,8 +108,9 @@ def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: 
     position, size = fuse(view, mean, covariance, row, cut, row[NOISE], p)
     if cut == WHOLE:
         cost = min(0.5 * (np.log(aspect(view, row) / s.aspect) / p.aspect_spread) ** 2, 3.0)
+    stopped = -p.stop_cost if _stopped(view, s, row, p) else NEVER
     if s.steps == 0:
-        return position + size - cost, NEVER, cut
+        return position + size - cost, stopped, cut
 
     # A hidden person walked on, or else is anywhere that a cheap path leads.
     detour = p.path_weight * geodesic.detour_s(s, emerged_m[0], emerged_m[1])
@@ -121,7 +122,18 @@ def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: 
     turned += 2.0 - 0.5 * misfit**2
     cost += np.log(s.walking + p.wander + (p.gone_sheltered if s.sheltered else p.gone))
     cost -= p.shelter_gain * s.sheltered
-    return max(walked - cost, NEVER), max(turned - cost, NEVER), cut
+    return max(walked - cost, NEVER), max(turned - cost, stopped), cut
+
+
+@kernel
+def _stopped(view: Any, s: Any, row: Array, p: Any) -> bool:
+    """Whether a box stands just where someone was a moment ago. At a kerb, people halt faster than the filter can."""
+    if not (s.id and s.unseen_s < 1.0 and row[CUT] == WHOLE and row[SCORE] >= p.start_score):
+        return False
+    u, v, _ = project(view, s.seen[0], s.seen[1])
+    height = s.box_ltrb[3] - s.box_ltrb[1]
+    near = np.hypot(view.pixel_aspect * ((row[0] + row[2]) / 2 - u), row[3] - v) < SAME_FEET * height
+    return near and 0.65 < (row[3] - row[1]) / height < 1.5
 
 
 @kernel
@@ -149,7 +161,7 @@ def gains(context: Array, states: Array, live: Array, rows: Array, colours: Arra
             if abs(centres_u[d] - u) > across or abs(centres_v[d] - v) > down:
                 continue
             walked, turned, _ = explain(view, s, rows[d], rows[d, X:], scratch, p)
-            gain = prior + (np.logaddexp(walked, turned) if s.steps else walked)
+            gain = prior + (np.logaddexp(walked, turned) if turned > NEVER else walked)
             gain += p.score_gain * min(log_odds(rows[d, SCORE]), 0.0) * (1 + min(s.missed_s, 2.0))
             if len(colours) and s.has_colours and gain > -2 * p.colour_weight:
                 gain += p.colour_weight * appearance.likeness(s, colours[d], total, people)

@@ -91,7 +91,7 @@ class Tuning:
     follow_noise: float = 0.7  # of a position from between looks
     tail: float = 4.4  # degrees of freedom of the errors' t distribution
     aspect_memory_s: float = 0.36
-    aspect_prior: float = 0.3  # the pull towards a usual shape, since bags and bicycles widen a box
+    aspect_prior: float = 0.15  # the pull towards a usual shape, since bags and bicycles widen a box
     aspect_spread: float = 0.25
     box_pull: float = 0.046  # of the reported box towards its detection
 
@@ -103,6 +103,8 @@ class Tuning:
     miss_memory_s: float = 1.1
     candidate_cost: float = 2.5  # less its evidence: a known person has the first claim
     cut_cost: float = 2.0  # of taking a short box for the top of a person
+    resize_cost: float = 1.0  # of taking a box of another height, on the same feet, for theirs
+    stop_cost: float = 1.5  # of taking a box at their last place for someone who has stopped short
     hidden_cost: float = 0.76  # per second missed
     direct_s: float = 1.5  # after this long, a person can only come back as a candidate
     colour_weight: float = 6.0

@@ -37,7 +37,7 @@ class Attention:
         self._size_px = np.array(scene.camera.image_size, float)
         approaches_m = [place.buffer(APPROACH_M) for place in places_m]
         near = survey.cells_within(approaches_m)
-        self._chart = requests.Chart(survey.sizes_px, near, survey.cell_px, traits.person_px, traits.close_px)
+        self.chart = requests.Chart(survey.sizes_px, near, survey.cell_px, traits.person_px, traits.close_px)
         self._urgent_ltrb = survey.feet_within(approaches_m)
         self._motion = Motion(survey.watched(), scene.camera.image_size)
         self._fine = np.vstack(
@@ -56,7 +56,7 @@ class Attention:
     def plan(self, image: Array, t_s: float, expected: Array) -> list[mosaic.Plan]:
         since_s = t_s - self._beat_s
         beat = since_s >= BEAT_S
-        people, scenery, first = [requests.round_tracks(expected, beat, self._chart), self._glimpses], [], NONE
+        people, scenery, first = [requests.round_tracks(expected, beat, self.chart), self._glimpses], [], NONE
         if beat:
             self._beat_s = t_s
             tracked = (expected["unseen_s"] < 1.5) & ~expected["faint"]
@@ -98,28 +98,27 @@ class Attention:
     def looked(self, t_s: float, crops: Array, found: Detections, cut_ltrb: Array, expected: Array) -> None:
         """Take note of what a frame's passes found, and of the people that a crop's side cut."""
         people, scores = found.boxes_ltrb, found.scores
-        if not self.routine:
-            self.vehicles.update(t_s, crops, found.vehicles_ltrb)
         if t_s == self._beat_s:
             self._motion.absorb(crops[:, :4], people[scores > PERSON_SCORE])
         done = (self._due_s <= t_s) & mosaic.covered(self._tiles, crops)
         self._due_s[done], self._waits_s[done] = t_s + self._waits_s[done], self._periods_s[done]
         # Someone only glimpsed earns a proper look as soon as there is room.
         self._glimpses = self._glimpses[~mosaic.covered(self._glimpses, crops)] if self.behind else NONE
-        close = _seen_closely(people, crops, CLOSE_SIZE * self._chart.person_px)
+        close = _seen_closely(people, crops, CLOSE_SIZE * self.chart.person_px)
         if (t_s == self._beat_s or done.any()) and (len(cut_ltrb) or not close.all()):
             glimpsed = np.vstack([people[~close & (scores > GLIMPSE_SCORE)], cut_ltrb])
             known = np.vstack([people[close & (scores > PERSON_SCORE)], expected["box_ltrb"][~expected["faint"]]])
-            more = mosaic.clip(requests.round_glimpses(glimpsed, known, self._chart), self._size_px)
+            more = mosaic.clip(requests.round_glimpses(glimpsed, known, self.chart), self._size_px)
             self._glimpses = np.vstack([self._glimpses, more])[-mosaic.MOST_CROPS :]
 
     def _round_changes(self, t_s: float, blobs: Array) -> tuple[Array, Array]:
         """Crops for those of a person's size, and for the larger."""
         if not len(blobs):
             return NONE, NONE
-        small, large = requests.round_blobs(blobs, self._chart)
+        small, large = requests.round_blobs(blobs, self.chart)
         # A large change may be a group, so on a crossing it is looked at as closely as one person would be.
-        large = np.vstack([requests.parts_of_tiles(tiles, large) for tiles in (self._fine, self._coarse)])
+        parts = [requests.parts_of_tiles(tiles, large) for tiles in (self._fine, self._coarse)]
+        large = np.vstack([*parts, requests.round_vehicles(large)])
         crops = mosaic.clip(np.vstack([small, large]), self._size_px)
         if len(crops) < mosaic.MOST_CROPS and sum(map(mosaic.pixels, mosaic.merge(crops))) < 2 * MOST_PIXELS:
             return small, large

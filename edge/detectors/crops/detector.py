@@ -10,12 +10,13 @@ import shapely
 from edge.detectors.crops import mosaic, requests
 from edge.detectors.crops.attention import Attention
 from edge.detectors.crops.carry import Carrier
-from edge.detectors.network import MOST_OVERLAP, PERSON, Network, gather
+from edge.detectors.crops.parked import HINT
+from edge.detectors.network import MOST_OVERLAP, PERSON, VEHICLE, Network, gather
 from trackers.arrays import TRACK, Array, Detections
 from trackers.boxes import suppress
 from trackers.ground.scene import Scene
 
-LEAST_CUT = 0.4
+LEAST_CUT = 0.2
 OVERSIZED = (1.3, 2.2)  # width and height, over the height at which the network finds people best
 
 
@@ -56,9 +57,13 @@ class CropDetector:
         found = Detections.not_looked()
         if plans := attention.plan(image, t_s, expected):
             rows, cut_scores = map(np.concatenate, zip(*(self._look(image, scale, plan) for plan in plans)))
-            crops, power = np.concatenate([plan.crops for plan in plans]), self._traits.crop_score_power
-            found = gather(rows, crops[:, :4].copy(), power)
-            attention.looked(t_s, crops, found, suppress(rows, cut_scores**power, LEAST_CUT, MOST_OVERLAP)[0], expected)
+            crops = np.concatenate([plan.crops for plan in plans])
+            near = requests.near_crossing(rows, attention.chart)
+            rows[:, PERSON] **= np.where(near, self._traits.score_power, self._traits.far_score_power)
+            found = gather(rows, crops[:, :4].copy())
+            attention.looked(t_s, crops, found, suppress(rows, cut_scores, LEAST_CUT, MOST_OVERLAP)[0], expected)
+            if not attention.routine:
+                attention.vehicles.update(t_s, crops, *suppress(rows, rows[:, VEHICLE].copy(), HINT, MOST_OVERLAP))
         if self._carrier and len(expected):
             followed = self._carrier.carry(image, scale, expected, found.boxes_ltrb, found.scores)
             found = replace(found, followed=followed)

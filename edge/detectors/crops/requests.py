@@ -1,6 +1,6 @@
 """The crops that tracks, blobs and vehicles ask for. See mosaic.py for what a crop is."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
 DETAIL = 0.6  # network pixels for each of the picture's, beyond which more add little
-MOST_DETAIL = 1.2  # times `close_px`
 VEHICLE_PX = 112.0  # its length
 MOST_ZOOM = 2.0
 
@@ -20,8 +19,9 @@ DOUBT_MARGIN = 0.15  # more for a newcomer, and for each second unseen up to one
 
 LEAST_BLOB = 0.025  # of a person's height, squared
 LARGE_BLOB = 2.2  # heights: a vehicle, a crowd or a change of light
-CANDIDATE_S, WALKER_S, STILL_S = 0.09, 0.4, 1.0  # between looks
+CANDIDATE_S, STILL_S = 0.09, 1.0  # between looks
 NEW_S, UNDECIDED_S = 0.6, 2.5  # a candidate's age: looked at off the beat, then on every beat
+GLANCE_S = 0.15  # the same for a faint one, who gets one closer look at once
 YOUNG_S = 1.0  # a person's velocity is still a guess
 STILL_MPS = 0.25
 
@@ -43,34 +43,23 @@ def round_tracks(tracks: Array, beat: bool, chart: Chart) -> Array:
     for i in range(len(tracks)):
         track, box = tracks[i], tracks[i].box_ltrb
         near, height_px = chart.near_crossing[_cell(box, 0.0, chart)], box[3] - box[1]
-        if track.id == 0 and track.age_s < NEW_S and not track.faint:
+        if track.id == 0 and track.age_s < (GLANCE_S if track.faint else NEW_S):
             overdue_s[i] = track.unlooked_s - CANDIDATE_S
-        elif beat and (near or not track.faint):
-            overdue_s[i] = track.unlooked_s - _patience_s(tracks, i, near)
+        elif beat and (near or not track.faint or track.age_s < NEW_S):
+            overdue_s[i] = track.unlooked_s - _patience_s(track)
         doubt = DOUBT_MARGIN * (min(track.unseen_s, 1.0) + (track.id == 0))
         if near:  # a box of a part of someone must not set the zoom
             height_px = max(height_px, 0.8 * chart.heights_px[_cell(box, 0.0, chart)])
-        _round_person(crops[i], box, height_px, doubt, near, chart)
+        _round_person(crops[i], box, height_px, doubt, near, track.id == 0 or track.hidden, chart)
     return crops[np.argsort(-overdue_s, kind="mergesort")[: (overdue_s >= 0).sum()]]
 
 
 @kernel
-def _patience_s(tracks: Array, i: int, near_crossing: bool) -> float:
-    """How long a person can go without a look; 0 is every beat."""
-    track, box = tracks[i], tracks[i].box_ltrb
-    u, height = (box[0] + box[2]) / 2, box[3] - box[1]
-    if track.age_s < (YOUNG_S if track.id else UNDECIDED_S):
-        return 0.0
-    if np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS or track.unseen_s > 2:
-        return STILL_S  # motion will tell if they move off or come back
-    if near_crossing:  # a call may hang on their next step
-        return 0.0
-    for j in range(len(tracks)):  # one is about to hide the other
-        other = tracks[j].box_ltrb
-        beside = abs((other[0] + other[2]) / 2 - u) < 0.7 * height and abs(other[3] - box[3]) < height
-        if j != i and beside and not tracks[j].faint:
-            return 0.0
-    return WALKER_S
+def _patience_s(track: Any) -> float:
+    """How long someone can go without a look; 0 is every beat. Motion will tell if they move off or come back."""
+    settled = track.age_s >= (YOUNG_S if track.id else UNDECIDED_S)
+    still = np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS or track.unseen_s > 2
+    return STILL_S if settled and still else 0.0
 
 
 @kernel
@@ -80,7 +69,7 @@ def round_blobs(blobs: Array, chart: Chart) -> tuple[Array, Array]:
     for i in range(len(blobs)):
         blob = blobs[i]
         size = chart.heights_px[_cell(blob, 0.0, chart)]
-        _round_person(crops[i], blob, size, DOUBT_MARGIN, _may_be_near(blob, size, chart), chart)
+        _round_person(crops[i], blob, size, DOUBT_MARGIN, _may_be_near(blob, size, chart), False, chart)
         if blob[4] >= LEAST_BLOB * size * size:
             large[i] = max(blob[2] - blob[0], blob[3] - blob[1]) > LARGE_BLOB * size
             small[i] = not large[i]
@@ -94,7 +83,7 @@ def round_glimpses(boxes_ltrb: Array, known_ltrb: Array, chart: Chart) -> Array:
     for i in range(len(crops)):
         box = boxes_ltrb[i]
         size = max(box[3] - box[1], chart.heights_px[_cell(box, 0.0, chart)])
-        _round_person(crops[i], box, size, DOUBT_MARGIN, _may_be_near(box, size, chart), chart)
+        _round_person(crops[i], box, size, DOUBT_MARGIN, _may_be_near(box, size, chart), True, chart)
         for known in known_ltrb:
             wanted[i] &= shared_area(box, known) < 0.6 * area(box)
     return crops[wanted]
@@ -106,8 +95,16 @@ def round_vehicles(boxes_ltrb: Array) -> Array:
     for i in range(len(crops)):
         box = boxes_ltrb[i]
         length = max(box[2] - box[0], box[3] - box[1])
-        _grow(crops[i], box, 0.2 * length, 0.15 * length, min(VEHICLE_PX / length, 1.0))
+        _grow(crops[i], box, 0.3 * length, 0.25 * length, min(VEHICLE_PX / length, 1.0))
     return crops
+
+
+@kernel
+def near_crossing(people_ltrb: Array, chart: Chart) -> Array:
+    near = np.zeros(len(people_ltrb), np.bool_)
+    for i in range(len(near)):
+        near[i] = chart.near_crossing[_cell(people_ltrb[i], 0.0, chart)]
+    return near
 
 
 @kernel
@@ -134,13 +131,14 @@ def touched(tiles: Array, boxes_ltrb: Array) -> Array:
 
 
 @kernel
-def _round_person(crop: Array, box: Array, height_px: float, doubt: float, near_crossing: bool, chart: Chart) -> None:
+def _round_person(
+    crop: Array, box: Array, height_px: float, doubt: float, near: bool, closely: bool, chart: Chart
+) -> None:
     """Room for a whole person, of whom the box may be any part."""
-    across, down = (WIDE_ACROSS, WIDE_DOWN) if near_crossing else (TIGHT_ACROSS, TIGHT_DOWN)
+    across, down = (WIDE_ACROSS, WIDE_DOWN) if near else (TIGHT_ACROSS, TIGHT_DOWN)
     across = max(0.3 * height_px - (box[2] - box[0]), 0.0) + (across + doubt) * height_px
     down = 0.7 * max(height_px - (box[3] - box[1]), 0.0) + (down + 0.6 * doubt) * height_px
-    least_px = chart.close_px if near_crossing or doubt >= DOUBT_MARGIN else chart.person_px
-    shown_px = min(max(DETAIL * height_px, least_px), MOST_DETAIL * chart.close_px)
+    shown_px = chart.close_px if near or closely else min(max(DETAIL * height_px, chart.person_px), chart.close_px)
     _grow(crop, box, across, down, min(shown_px / height_px, MOST_ZOOM))
 
 

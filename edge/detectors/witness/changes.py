@@ -12,6 +12,7 @@ import shapely
 
 from edge.detectors.foreground.background import Background
 from edge.detectors.witness.figures import ghostly, stands_out
+from edge.detectors.witness.fit import fit_boxes
 from trackers.arrays import Array
 from trackers.ground.camera import Camera
 from trackers.ground.pom import FILLED
@@ -23,6 +24,8 @@ LONGEST_STEP_S = 1.0  # a gap in the video teaches the background no more than t
 RELEARN_S = 2.0  # a flash, or a lorry that fills the view, is over sooner
 GHOST, GHOST_S = 0.5, 0.25  # the share of an outline that is the background's, and how long it must be still
 SETTLED_S = 3.0  # after which anything else that is not held becomes street
+PLAIN = 0.5  # the foreground from which a box holds a thing
+LEAST_FILL = 0.3  # of a box that has been fitted to someone
 JOIN = np.ones((5, 3), np.uint8)  # closes the gap where a belt or a collar matches the ground
 
 
@@ -41,6 +44,9 @@ class Changes:
         self._background: Background | None = None
         self._held = np.empty((0, 4), np.int64)
         self._last_s = self._understood_s = self._step_s = 0.0
+
+    def forget(self) -> None:
+        self._background = None
 
     def compare(self, image: Array, t_s: float) -> bool:
         """False while there is no background, or the picture as a whole is not the one learned."""
@@ -67,6 +73,13 @@ class Changes:
         """The share of the outline in each box that belongs to something that was learned, and has left."""
         background = self._known()
         return ghostly(background.image, background.empty, background.mask, self._rects(boxes_ltrb))
+
+    def fit(self, seeds_ltrb: Array, reaches_px: Array, taken_ltrb: Array) -> tuple[Array, Array]:
+        """Each seed moved on to foreground that is not taken, and the share of it which that fills."""
+        seeds = np.rint((seeds_ltrb - self._origin) * self._scale).astype(np.int64)
+        reaches = np.rint(reaches_px * self._scale[:2]).astype(np.int64)
+        moves, fills = fit_boxes(self._known().mask, self._rects(taken_ltrb), seeds, reaches)
+        return seeds_ltrb + np.tile(moves, 2) / self._scale, fills
 
     def blobs(self, explained_ltrb: Array) -> Array:
         """The boxes of the connected changes that are left once those in `explained_ltrb` are taken out."""
