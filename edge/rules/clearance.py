@@ -24,9 +24,10 @@ class Clearance:
 
     def watch(self, t_s: float, untracked: Untracked) -> None:
         """While people are crossing, whatever else is found in the road may be one of them, going either way."""
-        if not len(untracked.things):
+        things = untracked.things
+        if not len(things):
             return
-        loose_m = untracked.things["xy_m"][untracked.things["fixture_s"] > t_s]
+        loose_m = things["xy_m"][(things["fixture_s"] > t_s) & ~things["round_someone"]]
         for place in map(Place._make, self._layout.locate_points(loose_m).tolist()):
             if place.inside_m > -BESIDE_M and min(place.road_m, place.end_m) > GUTTER_M:
                 self._allow(t_s, self._layout.length_m - place.ends_m)

@@ -24,6 +24,7 @@ THING = np.dtype(
         ("box_ltrb", np.float64, (4,)),
         ("xy_m", np.float64, (2,)),
         ("lying", np.bool_),
+        ("round_someone", np.bool_),  # it takes in a tracked person, as they and their shadow or companion would
         ("looks", np.int64),  # that have found it; 0 in a free slot
         ("first_s", np.float64),
         ("last_s", np.float64),
@@ -66,7 +67,10 @@ def _find(t_s: float, views: Array, boxes_ltrb: Array, tracks: Array, remembered
         thing = things[count]
         _copy_box(box, thing)
         thing.xy_m[0], thing.xy_m[1] = x_m, y_m
-        thing.lying = _lies(view, box)
+        thing.lying, thing.round_someone = _lies(view, box), False
+        for track in tracks:
+            if track.id and shared_area(box, track.box_ltrb) > OWN_SHARE * area(track.box_ltrb):
+                thing.round_someone = True
         thing.fixture_s = np.inf if thing.lying else _remember(t_s, box, remembered)
         count += 1
     return count

@@ -22,6 +22,7 @@ STEP_AFTER_S = 0.2
 GLIMPSE_S = 0.15  # too short to show a speed, so no ground for an estimate: a fast rider leaves a trail of these
 GUESS_S = 3.0
 FLICKER_S = 0.4  # a detector misses people for so long all the time
+WAITS = Estimate(probability=1.0, eta_s=0.0, lingering=0.0)
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Call:
 
     since_s: float
     walk_clock_s: float  # see `SignalPhase`
+    estimate: Estimate  # when it was placed
     guessed: bool  # placed on an estimate of where they are, and they have not been seen since
     waiting_since_s: float | None = None
 
@@ -111,7 +113,8 @@ class Visit(Presence):
         """Two went out of sight and one has left. The tracker may have mixed them up, so the other keeps the call."""
         if self.swapped_with and not self.swapped_with.call:
             clock_s = self._setting.phase.clock_for_new_call()
-            self.call, self.swapped_with = Call(self.seen_s, clock_s, guessed=False, waiting_since_s=self.seen_s), None
+            self.call = Call(self.seen_s, clock_s, WAITS, guessed=False, waiting_since_s=self.seen_s)
+            self.swapped_with = None
 
     def is_named(self, track: float) -> bool:
         return self.track == track and not self.nameless
@@ -133,7 +136,7 @@ class Visit(Presence):
     def resume(self, t_s: float, call: Call) -> list[Event]:
         """Take up a call of someone out of sight, and say so unless that has been said."""
         self.call = call
-        return self._announce_intent(t_s, call, Estimate(1.0, 0.0, 0.0))
+        return self._announce_intent(t_s, call, call.estimate)
 
     def _step_on(self, place: Place, nearest: Nearest) -> list[Event]:
         person = self.person
@@ -186,7 +189,7 @@ class Visit(Presence):
         likely = estimate.probability > self._setting.threshold and not (self.traverse or person.may_be_traffic)
         heads = self._heading(likely, t_s, CALL_AFTER_S - elapsed_s)  # a frame speaks for the time since the last
         if waits or heads:
-            self.call = self.call or Call(t_s, self._setting.phase.clock_for_new_call(), guessed=True)
+            self.call = self.call or Call(t_s, self._setting.phase.clock_for_new_call(), estimate, guessed=True)
             if waits and self.call.waiting_since_s is None:
                 self.call.waiting_since_s = max(t_s - STAND_S, self.first_s)
                 self.arrived = not self._waiting.has_crossed

@@ -40,6 +40,9 @@ def test_the_time_to_clear_allows_for_the_rest_of_a_group(site):
     follower = np.array([[*pixel(0.7, 1.5, 1.7), *pixel(1.3, 1.5)]])
     glimpsed = film(site, 7, leader, shows=lambda t_s: {"unexplained_ltrb": follower[: int(6 <= t_s < 6.5)]})
     assert glimpsed.states[7]["clear_in_s"] >= 4
+    shadow = np.array([[*pixel(1.5, 4.6, 2.2), *pixel(2.9, 4.4)]])
+    own = film(site, 7, leader, shows=lambda t_s: {"unexplained_ltrb": shadow[: int(t_s == 6.6)]})
+    assert own.states[7]["clear_in_s"] <= 2
     found_late = film(site, 7, leader, person((5, 0.5, 3), (10, 0.5, 9), id=2))
     assert found_late.states[7]["clear_in_s"] >= 4
 
