@@ -60,7 +60,9 @@ class Traverse:
         remaining_m = max(self._length_m - place.along_m if onward else place.along_m, 0.0)
         self.clear_s = remaining_m / (PACE_MARGIN * pace_mps) if pace_mps > STOPPED_MPS else math.inf
 
-        if usual_mps > STOPPED_MPS:
+        if usual_mps < SLOW_MPS and self.moved_s == self.started_s:  # never seen to walk, so perhaps nobody on foot
+            self.due_s = t_s + min(2 * (t_s - self.started_s + 1), STOPPED_ALLOWANCE_S)
+        elif usual_mps > STOPPED_MPS:
             walk_s = UNSEEN_MARGIN * remaining_m / max(usual_mps, SLOW_MPS)
             self.due_s = t_s + min(walk_s + UNSEEN_EXTRA_S, LONGEST_ALLOWANCE_S)
         else:  # the longer that someone was seen standing, the less a look that misses them means

@@ -1,7 +1,7 @@
 """For how long someone who is out of sight holds a crossing, and who takes their place when they come out."""
 
 from edge.rules.grid import Grid
-from edge.rules.people import LOST_HOLD_S, Person
+from edge.rules.people import LOST_HOLD_S, SAME_PERSON_M, Person
 from edge.rules.things import Untracked
 from edge.rules.traverse import Traverse
 from edge.rules.visit import FLICKER_S, Visit
@@ -72,7 +72,17 @@ class Search:
             return False
         lost_here = visit.t_s < t_s and visit.is_near(newcomer)
         in_their_place = t_s - visit.seen_s <= SWAP_S and visit.seen.gap_m(newcomer) < SWAP_M
-        return lost_here or in_their_place or bool(visit.whereabouts and visit.whereabouts.hidden_near(newcomer))
+        comes_out = visit.whereabouts is not None and visit.whereabouts.hidden_near(newcomer)
+        return lost_here or in_their_place or comes_out or self._walked_on_to(visit, newcomer, t_s)
+
+    @staticmethod
+    def _walked_on_to(visit: Visit, newcomer: Person, t_s: float) -> bool:
+        """Whether someone who was missed on their way across would be there by now."""
+        seen, unseen_s = visit.seen, t_s - visit.seen_s
+        if not visit.traverse or unseen_s < SWAP_S or t_s > visit.traverse.due_s:
+            return False
+        expected = seen._replace(x_m=seen.x_m + unseen_s * seen.vx_mps, y_m=seen.y_m + unseen_s * seen.vy_mps)
+        return expected.gap_m(newcomer) < SAME_PERSON_M
 
     def is_someone_else(self, visit: Visit, person: Person) -> bool:
         """Whether the tracker has taken a person for a hidden caller who could not have got to where they are."""

@@ -173,3 +173,13 @@ def test_cutting_through_a_corner_of_the_road_is_not_crossing(site):
 
 def test_a_slow_rider_who_comes_up_the_gutter_to_the_stop_line_places_no_call(site):
     assert play(site, 20, person((0, -9, 0.6), (6, -0.8, 0.6), (99, -0.8, 0.6), riding=0.8)).events == []
+
+
+def test_someone_who_is_missed_for_a_while_and_found_further_on_crosses_once(site):
+    outcome = play(site, 12, person((0, 2, -1), (2, 2, 1.4)), person((4.5, 2, 4.4), (9, 2, 9.8), id=2))
+    assert outcome.story[-2:] == [("crossing_started", None), ("crossing_finished", "crossed")]
+    assert outcome.between(1.5, 6.6, "on_crossing") == {1}
+
+
+def test_a_figure_that_never_walks_and_vanishes_in_plain_view_is_soon_let_go(site):
+    assert play(site, 7, person((0, 2, 3), (1.2, 2, 3))).between(6, 7, "on_crossing") == {0}
