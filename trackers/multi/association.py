@@ -128,7 +128,7 @@ def explain(view: Any, s: Any, row: Array, emerged_m: Array, scratch: Array, p: 
 @kernel
 def _stopped(view: Any, s: Any, row: Array, p: Any) -> bool:
     """Whether a box stands just where someone was a moment ago. At a kerb, people halt faster than the filter can."""
-    if not (s.id and s.unseen_s < 1.0 and row[CUT] == WHOLE and row[SCORE] >= p.start_score):
+    if not (s.id and s.unseen_s < 1.0 < s.age_s and row[CUT] == WHOLE and row[SCORE] >= p.start_score):
         return False
     u, v, _ = project(view, s.seen[0], s.seen[1])
     height = s.box_ltrb[3] - s.box_ltrb[1]

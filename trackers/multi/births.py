@@ -71,6 +71,8 @@ def _start(view: Any, s: Any, rows: Array, d: int, colours: Array, owners: Array
     kalman.place_box(view, s)
     s.id, s.age_s, s.visible, s.has_colours = 0, 0.0, 1.0, False
     s.detection, s.riding, s.faint = d, on_bike(row, p) / 2, row[SCORE] < p.start_score
+    for axis in (2, 3):
+        s.covariance[axis, axis] += on_bike(row, p) * p.riding_speed_mps**2
     if len(colours):
         appearance.remember(s, colours[d], 1.0)
     for axis in range(2):

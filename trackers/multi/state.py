@@ -155,6 +155,7 @@ class Tuning:
     bike_score: float = 0.4  # from which a look counts as having shown a bike
     no_bike_score: float = 0.1
     riding_memory_s: float = 2.0
+    riding_speed_mps: float = 4.0  # as `start_speed_mps`, for someone first seen with a bike
 
     # Geodesics
     geodesics: float = 1.0  # 0 turns them off, to measure what they add

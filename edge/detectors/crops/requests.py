@@ -24,6 +24,7 @@ NEW_S, UNDECIDED_S = 0.6, 2.5  # a candidate's age: looked at off the beat, then
 GLANCE_S = 0.15  # the same for a faint one, who gets one closer look at once
 YOUNG_S = 1.0  # a person's velocity is still a guess
 STILL_MPS = 0.25
+SEARCH_S = 2.0  # for someone who was missed
 
 
 class Chart(NamedTuple):
@@ -58,8 +59,8 @@ def round_tracks(tracks: Array, beat: bool, chart: Chart) -> Array:
 def _patience_s(track: Any) -> float:
     """How long someone can go without a look; 0 is every beat. Motion will tell if they move off or come back."""
     settled = track.age_s >= (YOUNG_S if track.id else UNDECIDED_S)
-    still = np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS or track.unseen_s > 2
-    return STILL_S if settled and still else 0.0
+    still = np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS and not (track.id and track.hidden)
+    return STILL_S if settled and (still or track.unseen_s > SEARCH_S) else 0.0
 
 
 @kernel

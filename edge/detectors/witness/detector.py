@@ -10,7 +10,7 @@ import shapely
 
 from edge.detectors import Detector
 from edge.detectors.whole import window_round
-from edge.detectors.witness.changes import PLAIN, Changes
+from edge.detectors.witness.changes import GHOST, PLAIN, Changes
 from edge.detectors.witness.missed import Missed
 from edge.detectors.witness.sizes import Sizes, between
 from edge.detectors.witness.things import Things
@@ -84,6 +84,6 @@ class TwoWitnesses:
         blobs = changes.blobs(explained_ltrb)
         bodies = blobs[between(np.sort(sizes.of(blobs)), BODY_BREADTHS, BODY_LENGTHS)]
         bodies = bodies[changes.foreground(bodies) >= PLAIN]
-        upright = between(sizes.of(bodies), WALKER_WIDTHS, WALKER_HEIGHTS)
+        upright = between(sizes.of(bodies), WALKER_WIDTHS, WALKER_HEIGHTS) & (changes.ghostly(bodies) < GHOST)
         apart = most_shared(sizes.grown(bodies, MARGIN), explained_ltrb) == 0
         return bodies, figures_within(bodies[upright & apart], changes, sizes)[0]

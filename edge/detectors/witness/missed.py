@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from edge.detectors.witness.changes import LEAST_FILL, PLAIN, Changes
+from edge.detectors.witness.changes import GHOST, LEAST_FILL, PLAIN, Changes
 from trackers.arrays import Array
 from trackers.boxes import shares
 
 SAME = 0.45  # the share of each other that a track's box and its detection cover
 REACH_ACROSS, REACH_DOWN = 0.25, 0.15  # of their height, from where they are expected
-FRESH_S = 1.0  # someone unseen for longer could be anywhere
+FRESH_S = 1.6  # a little over the time between looks at someone who stands. After that they could be anywhere.
 LONGEST_S = 4.0  # without the network's word: foreground near their place may be a neighbour's
 
 
@@ -30,4 +30,4 @@ class Missed:
         )
         trunks = fitted.copy()  # someone who has fallen fills only the lower half, and is for `Things` to hold
         trunks[:, 3] = (fitted[:, 1] + fitted[:, 3]) / 2
-        return fitted[(fills > LEAST_FILL) & (changes.foreground(trunks) >= PLAIN)]
+        return fitted[(fills > LEAST_FILL) & (changes.foreground(trunks) >= PLAIN) & (changes.ghostly(fitted) < GHOST)]
