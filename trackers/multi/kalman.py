@@ -85,6 +85,10 @@ def update(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> Non
     mean, c = s.mean, s.covariance
     vx, vy, variance = mean[2], mean[3], c[2, 2] + c[3, 3]
     fuse(view, mean, c, box, cut, noise, p)
+    if cut == FEET_ONLY:
+        change = np.log((box[3] - box[1]) / figure(view, mean)[2])
+        if abs(mean[4] + change) < abs(mean[4]):  # nearer to an adult's: their first box may have been the odd one
+            mean[4] += min(s.unseen_s / p.resize_s, 0.5) * change
     if cut == LYING:
         mean[2] = mean[3] = 0.0
         return

@@ -104,6 +104,7 @@ class Tuning:
     candidate_cost: float = 2.5  # less its evidence: a known person has the first claim
     cut_cost: float = 2.0  # of taking a short box for the top of a person
     resize_cost: float = 1.0  # of taking a box of another height, on the same feet, for theirs
+    resize_s: float = 0.7  # in which their stature follows such boxes
     stop_cost: float = 1.5  # of taking a box at their last place for someone who has stopped short
     hidden_cost: float = 0.76  # per second missed
     direct_s: float = 1.5  # after this long, a person can only come back as a candidate
