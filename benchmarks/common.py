@@ -9,13 +9,15 @@ from pathlib import Path
 
 SHARED = Path(os.environ.get("KERBWATCH_SHARED", Path(__file__).parents[2] / "shared"))
 MOT = SHARED / "data" / "mot"
-MODEL = SHARED / "data" / "models" / "yolox_nano.onnx"
+MODEL = SHARED / "data" / "models" / "person-vehicle-bike-detection-2001.xml"  # the default
+YOLOX = MODEL.with_name("yolox_nano.onnx")
 
 
 def shared_script(name, *arguments):
     """The scorers and the peer each run in an environment of their own, which uv makes."""
     command = ["uv", "run", "--quiet", "--no-project", SHARED / "score" / name, *arguments]
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
+    environment = {**os.environ, "PYTHONPATH": ""}  # the peer is also called `trackers`
+    return subprocess.check_output(list(map(str, command)), env=environment, text=True)
 
 
 def score(case, tracks):
@@ -29,7 +31,7 @@ def best_peer(case_name, on_video):
 
 def run_peer(case, settings, tracks):
     """CPU milliseconds a frame."""
-    network = [] if settings["input"] == "det" else ["--model", MODEL, "--width", settings["input"]]
+    network = [] if settings["input"] == "det" else ["--model", YOLOX, "--width", settings["input"]]
     tuning = ["--score", settings["score"], "--keep", settings["keep"]]
     return float(shared_script("peers.py", case, settings["tracker"], tracks, *tuning, *network))
 

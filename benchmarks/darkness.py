@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from common import MODEL, MOT, print_row, site_with
+from common import MODEL, MOT, YOLOX, print_row, site_with
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -28,7 +28,7 @@ STRETCHES = ((100, 156), (500, 556))  # frames
 SCORED_FROM_S = 3.0
 LEAST_OVERLAP = 0.3
 LIGHTS = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
-DETECTORS = {"Default": "", "YOLOX": f"model: {MODEL}", "Foreground": "model: foreground"}
+DETECTORS = {"Default": f"model: {MODEL}", "YOLOX": f"model: {YOLOX}", "Foreground": "model: foreground"}
 CAMERAS = {  # gain, grain in pixels, H.264
     "No gain": (False, 1, False),
     "Gain": (True, 1, False),

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import cv2
-from common import MODEL, MOT, best_peer, print_row, replay, run_peer, score, site_with
+from common import MODEL, MOT, YOLOX, best_peer, print_row, replay, run_peer, score, site_with
 
 from edge.config import load_site
 from edge.config.detector import FOLLOWERS
@@ -63,16 +63,16 @@ def compare(folder, case, peer, models, decoding_counts=False, rounds=ROUNDS):
 def main(folder):
     cv2.setNumThreads(1)
     print_row("Case", "Pipeline", "HOTA", "Id switches", "CPU ms", "Of the peer's")
-    nano, peer = {"yolox-nano": f"model: {MODEL}"}, best_peer(PETS.name, on_video=True)
+    default, peer = {"default": f"model: {MODEL}"}, best_peer(PETS.name, on_video=True)
     if sys.argv[1:] == ["followers"]:
         compare(folder, PETS, peer, {name: f"model: {MODEL}, between_looks: {name}" for name in FOLLOWERS}, True, 1)
         return
-    both, town = nano | {"foreground": "model: foreground"}, MOT / "towncentre-clip"
+    both, town = default | {"yolox-nano": f"model: {YOLOX}", "foreground": "model: foreground"}, MOT / "towncentre-clip"
     compare(folder, PETS, peer, both, decoding_counts=True)
     compare(folder, town, best_peer(town.name, on_video=True), both)
     compare(folder, staged(folder, "empty", 60), peer, both, rounds=1)
     for kind in ("light", "rain", "shake", "traffic", "crowd"):
-        compare(folder, staged(folder, kind, 10), peer, nano, rounds=1)
+        compare(folder, staged(folder, kind, 10), peer, default, rounds=1)
 
 
 if __name__ == "__main__":

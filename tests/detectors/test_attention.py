@@ -56,12 +56,15 @@ def watch(data):
     return Watch(data)
 
 
-@pytest.mark.parametrize("feet_px", [(60, 260), (330, 300), (690, 210), (600, 520), (200, 450)])
+@pytest.mark.parametrize(
+    ("feet_px", "limit_s"),
+    [((560, 320), 0.6), ((60, 260), 0.6), ((330, 300), 0.6), ((690, 210), 1.1), ((600, 520), 0.6)],
+)
 @pytest.mark.parametrize("quiet_frames", [8, 9])
-def test_a_newcomer_is_tracked_within_0_8_s(watch, feet_px, quiet_frames):
+def test_a_newcomer_is_soon_tracked(watch, feet_px, limit_s, quiet_frames):
     for n in range(quiet_frames):
         assert not len(watch.step(n / FPS, watch.stage.frame()))
-    assert watch.first_seen_s(lambda t_s: (feet_px[0] + 40 * t_s, feet_px[1]), 2, quiet_frames / FPS) <= 0.8
+    assert watch.first_seen_s(lambda t_s: (feet_px[0] + 40 * t_s, feet_px[1]), 2, quiet_frames / FPS) <= limit_s
 
 
 @pytest.mark.parametrize(("feet_px", "limit_s"), [((580, 312), 3), ((40, 240), 30), ((700, 170), 30), ((150, 540), 30)])
@@ -148,3 +151,12 @@ def test_a_person_is_carried_between_looks(name):
 def test_a_patch_that_has_gone_is_not_found():
     box = np.array([100.0, 50, 130, 134])
     assert not patches.find(textured(200, 50), patches.cut(textured(100, 50), box, 0, 1.0), box, 1.0)[0]
+
+
+@pytest.mark.parametrize(("second_score", "count"), [(0.6, 1), (0.3, 0)])
+def test_a_doubtful_vehicle_is_reported_only_after_a_look_of_its_own(second_score, count):
+    vehicles, bus, whole = Vehicles(), np.array([[100.0, 100, 400, 220]]), np.array([[50.0, 50, 450, 300, 1]])
+    vehicles.update(0.0, whole, bus, np.array([0.6]))
+    assert not len(vehicles.boxes_ltrb) and len(vehicles.due(0.3, np.empty((0, 5)))) == 1
+    vehicles.update(0.3, whole, bus, np.array([second_score]))
+    assert len(vehicles.boxes_ltrb) == count and not len(vehicles.due(0.6, np.empty((0, 5))))

@@ -9,7 +9,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from edge import InputError
-from edge.config import load_site
+from edge.config import Site, load_site
+from edge.config.detector import DEFAULT_MODEL
 from edge.detectors import create_detector, hailo
 from edge.detectors.crops.detector import CropDetector
 from edge.detectors.runtime import OnnxNetwork
@@ -219,3 +220,13 @@ def test_a_hailo_that_cannot_run_names_the_remedy(hat, state, remedy):
     vars(board).update(state)
     with pytest.raises(InputError, match=remedy):
         hat(board)
+
+
+def test_on_a_gpu_the_default_takes_the_whole_area_at_one_size(data, gpu):
+    settings = load_site(data / "clips/campus/site.yaml").model_dump(exclude_unset=True)
+    detector = create_detector(
+        Site.model_validate(settings | {"detector": {"model": str(data / f"models/{DEFAULT_MODEL}.xml")}})
+    )
+    found = detector.detect(cv2.VideoCapture(str(data / "clips/campus/video.mp4")).read()[1], 0.0, NO_TRACKS)
+    assert (detector.backend, gpu.engines_built) == ("onnxruntime-tensorrt", 1)
+    assert (found.scores > 0.7).sum() >= 2 and len(found.looked_ltrb) == 1 and found.smallest_px == 20

@@ -132,3 +132,15 @@ def test_the_place_of_someone_who_was_there_at_the_start_is_soon_street():
     )
     for _, found, people in frames:
         assert len(people) <= 1 and not len(found.unexplained_ltrb)
+
+
+def test_someone_whom_the_network_loses_beside_another_walks_on():
+    def places(t_s):
+        return [[1.2 * t_s - 4, 0], [1.2 * t_s - 3.4, 0]]
+
+    def draw(image, t_s):
+        for box in CAMERA.person_boxes(places(t_s)) if t_s else []:
+            paste(image, box)
+
+    for t_s, _, people in watch(draw, 5, lambda t_s: detect(places(t_s)[: 1 if t_s > 2 else 2] if t_s else [])):
+        assert t_s < 1 or people[["id", "hidden"]].tolist() == [(1, False), (2, False)]

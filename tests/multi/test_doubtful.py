@@ -101,3 +101,13 @@ def test_pixels_that_are_not_square_give_the_same_tracks():
         return np.c_[people["id"], people["xy_m"], people["box_ltrb"] / squeeze]
 
     np.testing.assert_allclose(run(SIZE[0] // 2), run(SIZE[0]), atol=0.02)
+
+
+def test_a_first_box_that_was_too_short_does_not_make_a_child_of_an_adult():
+    person = watch(lambda t_s: detect([[t_s - 4, 0]], height_m=1.15 if t_s < 1 else 1.7), 5)[-1][1]
+    np.testing.assert_allclose(person["box_ltrb"][0, 1::2], CAMERA.person_boxes(person["xy_m"])[0, 1::2], atol=10)
+
+
+def test_someone_who_stops_short_as_their_box_changes_is_not_carried_into_the_road():
+    frames = watch(lambda t_s: detect([[min(1.5 * t_s - 6, 0), 0]], height_m=1.7 if t_s < 4.2 else 2.2), 9, fps=3.5)
+    assert all(people["id"].tolist() == [1] and people["xy_m"][0, 0] < 0.5 for _, people in frames[3:])
