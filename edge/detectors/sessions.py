@@ -1,5 +1,6 @@
 """Starts ONNX Runtime on the best accelerator that really runs a model: TensorRT, CUDA or the CPU."""
 
+import functools
 import hashlib
 import logging
 import shutil
@@ -16,6 +17,7 @@ from trackers.arrays import Array
 # Best first. Each leaves what it cannot run to those after it.
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
 GPU_REMEDY = "check that CUDA and TensorRT match this onnxruntime, and that the user is in the groups video and render"
+ARENA_BYTES = 64 << 20  # one block that holds the largest pass: only the part that is used takes memory
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -104,7 +106,17 @@ def crop_session(model: bytes) -> onnxruntime.InferenceSession:
     setup.intra_op_num_threads = 1  # crops are too small to share out, and idle threads spin
     setup.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
     setup.log_severity_level = 4
+    _register_arena()
+    setup.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(model, setup, [PROVIDERS["cpu"]])
+
+
+@functools.cache
+def _register_arena() -> None:
+    """Sessions for crops take turns, so one pool of working memory serves them all."""
+    kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    arena = onnxruntime.OrtArenaCfg(0, 0, ARENA_BYTES, -1)
+    onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", kind, 0, place), arena)
 
 
 def numeric(raw: Array) -> Array:
