@@ -31,7 +31,7 @@ class Traits:
 
 
 YOLO = Traits(close_px=88.0, person_px=68.0, least_px=24.0, score_power=1.0, far_score_power=1.15)
-SSD = Traits(close_px=80.0, person_px=56.0, least_px=20.0, score_power=0.75, far_score_power=1.25)
+SSD = Traits(close_px=78.0, person_px=44.0, least_px=20.0, score_power=0.75, far_score_power=1.25)
 
 
 class Network(Protocol):

@@ -10,6 +10,7 @@ from edge.config.detector import DetectorConfig
 from edge.detectors.decode import decode_ssd, find_classes
 from edge.detectors.network import BIKE, PERSON, SSD, VEHICLE
 from edge.detectors.openvino import INPUT, read_ssd
+from edge.detectors.prune import drop_unused_channels
 from edge.detectors.sessions import NotStarted, crop_session, numeric, whole_session
 from trackers.arrays import Array
 
@@ -36,6 +37,7 @@ class SsdNetwork:
         """
         self.backend, self.size_px = f"onnxruntime-{accelerator}", size_px
         ssd = read_ssd(path, most_levels)
+        drop_unused_channels(ssd.model.graph)
         count = ssd.class_count - 1
         classes = find_classes(settings, count, NAMES.get(count, {}))
         self._levels, self._columns = ssd.levels, np.zeros(ssd.class_count, np.int64)

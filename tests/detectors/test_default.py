@@ -10,7 +10,10 @@ from edge.config import Site, load_site
 from edge.config.detector import DEFAULT_MODEL, DetectorConfig
 from edge.detectors import create_detector
 from edge.detectors.network import _riding, gather
+from edge.detectors.openvino import INPUT, read_ssd
+from edge.detectors.prune import drop_unused_channels
 from edge.detectors.runtime import open_network
+from edge.detectors.sessions import crop_session
 from edge.sources.mot import read_rows
 from tests.support.stage import stage_for
 from trackers.arrays import EVERYWHERE, TRACK
@@ -116,3 +119,12 @@ def test_two_who_cross_in_dappled_shade_are_both_tracked(data):
 def test_a_bike_counts_only_for_whoever_is_on_it():
     people = np.array([[100.0, 100, 140, 200], [160, 100, 200, 200], [100, 160, 140, 260]])
     assert _riding(people, np.array([[90, 140, 150, 215, 0, 0, 0.75]])).tolist() == [0.75, 0, 0]
+
+
+def test_leaving_out_unused_channels_changes_no_result(data):
+    whole, pruned = (read_ssd(data / f"models/{DEFAULT_MODEL}.xml").model for _ in range(2))
+    drop_unused_channels(pruned.graph)
+    planes = {INPUT: cv2.dnn.blobFromImage(first_picture(data / "mot/pets-s2l1/video.avi")[128:384, 224:672])}
+    assert pruned.ByteSize() < 0.95 * whole.ByteSize()
+    for before, after in zip(*(crop_session(model.SerializeToString()).run(None, planes) for model in (whole, pruned))):
+        np.testing.assert_allclose(after, before, atol=0.01)

@@ -22,7 +22,7 @@ APPROACH_M = 1.0  # round a place
 LATE_S = 1.0  # a tile this overdue goes first, so that no crowd starves the sweep
 MOST_PIXELS = 200_000  # in one pass
 MOST_PASSES = 4  # in one frame. After the first frame, only the crossings get more than one.
-CLOSE_SIZE = 0.8  # of the height at which it follows people: anyone smaller to it has only been glimpsed
+CLOSE_SIZE = 0.9  # of the height at which it follows people: anyone smaller to it has only been glimpsed
 GLIMPSE_SCORE, PERSON_SCORE = 0.15, 0.3
 NONE = np.empty((0, 5))
 

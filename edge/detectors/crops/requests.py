@@ -8,7 +8,7 @@ from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
-DETAIL = 0.6  # network pixels for each of the picture's, beyond which more add little
+DETAIL = 0.65  # network pixels for each of the picture's, beyond which more add little
 VEHICLE_PX = 112.0  # its length
 MOST_ZOOM = 2.0
 
@@ -139,7 +139,7 @@ def _round_person(
     across, down = (WIDE_ACROSS, WIDE_DOWN) if near else (TIGHT_ACROSS, TIGHT_DOWN)
     across = max(0.3 * height_px - (box[2] - box[0]), 0.0) + (across + doubt) * height_px
     down = 0.7 * max(height_px - (box[3] - box[1]), 0.0) + (down + 0.6 * doubt) * height_px
-    shown_px = chart.close_px if near or closely else min(max(DETAIL * height_px, chart.person_px), chart.close_px)
+    shown_px = chart.close_px if near or closely or DETAIL * height_px > chart.close_px else chart.person_px
     _grow(crop, box, across, down, min(shown_px / height_px, MOST_ZOOM))
 
 
