@@ -59,7 +59,7 @@ class CrossingRule:
         t_s = self._t_s = moment.t_s
         self.phase.advance(t_s)
         if self._dismissed and not moment.blind:
-            self._dismissed &= {person.track for person in moment.people if person.hidden}
+            self._dismissed &= {person.track for person in moment.people}
         events: list[Event] = []
         newcomers = []
         for person, place, estimate, nearest in zip(moment.people, places, estimates, moment.nearest):
@@ -135,12 +135,13 @@ class CrossingRule:
 
     def _follow(self, person: Person, place: Place, estimate: Estimate, nearest: Nearest) -> list[Event]:
         visit = self._visits.get(person.track)
-        if visit is None and person.track in self._dismissed:
+        if not person.hidden:
+            self._dismissed.discard(person.track)
+        elif visit is None and person.track in self._dismissed:
             return []
         may_have_fallen = person.in_traffic and person.hidden
-        if not (visit and (visit.call or visit.traverse or visit.swapped_with or may_have_fallen)) and _is_far(
-            place, estimate
-        ):
+        matters = visit and (visit.call or visit.traverse or visit.swapped_with or may_have_fallen)
+        if not matters and _is_far(place, estimate):
             self._visits.pop(person.track, None)
             return []
         if visit is None:

@@ -35,10 +35,10 @@ def draw_person(image, x_m, y_m):
 @pytest.fixture
 def site_file(broker, tmp_path):
     """Five seconds of road: empty at first, then someone walks up to the kerb and on to the crossing."""
-    road = np.random.default_rng(0).integers(140, 160, (*IMAGE_SIZE[::-1], 3), np.uint8)
+    road = np.random.default_rng(0).integers(140, 160, (36, 64, 3), np.uint8).repeat(10, 0).repeat(10, 1)
     video = cv2.VideoWriter(str(tmp_path / "clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), FPS, IMAGE_SIZE)
     for t_s in np.arange(5 * FPS) / FPS:
-        image = road.copy()
+        image = road + np.random.default_rng(round(FPS * t_s)).integers(0, 5, road.shape, np.uint8)
         if t_s >= 1:
             draw_person(image, 2, -3.5 + 1.4 * (t_s - 1))
         video.write(image)
