@@ -36,6 +36,7 @@ def draw_person(image, x_m, y_m):
 def site_file(broker, tmp_path):
     """Five seconds of road: empty at first, then someone walks up to the kerb and on to the crossing."""
     road = np.random.default_rng(0).integers(140, 160, (36, 64, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+    road[:40] = 8 * (road[:40] - 135)  # the far side of the street, without which it is all fog
     video = cv2.VideoWriter(str(tmp_path / "clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), FPS, IMAGE_SIZE)
     for t_s in np.arange(5 * FPS) / FPS:
         image = road + np.random.default_rng(round(FPS * t_s)).integers(0, 5, road.shape, np.uint8)

@@ -275,5 +275,5 @@ def test_someone_seen_again_after_a_double_took_their_place_is_followed(site, fa
     walker = person((0, 2, -3), (4, 2, -0.5), (20, 2, -0.5), hidden=(1, 1.3))
     double = person((1.1, 2, -2.2), (5, 7, -2.2), id=2, hidden=(1.3, 5))
     outcome = play(site, 10, walker, double, faults=faults)
-    assert [(event["type"], event["track"], event["x"]) for event in outcome.events][0] == ("intent", 1, 2)
+    assert next((event["type"], event["track"], event["x"]) for event in outcome.events) == ("intent", 1, 2)
     assert outcome.between(6, 10, "waiting") == {1}
