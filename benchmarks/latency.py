@@ -24,9 +24,9 @@ import time
 from edge.commands import main
 from edge.daemon.feed import Feed
 
-def first_read(self, read=Feed.read):
+def first_read(self, timeout_s, read=Feed.read):
     Feed.read = read
-    arrived = read(self)
+    arrived = read(self, timeout_s)
     print(time.monotonic(), flush=True)
     return arrived
 
