@@ -13,7 +13,7 @@ from edge.trust.background import BackgroundCheck
 from edge.trust.faults import Fault
 from edge.trust.freshness import Freshness
 from edge.trust.picture import PictureChecks
-from edge.trust.places import SMALLEST_PERSON_PX
+from edge.trust.places import smallest_person_px
 from trackers.arrays import Array, Detections
 from trackers.ground.occupancy import Occupancy
 from trackers.multi.appearance import with_colours
@@ -51,7 +51,7 @@ class Channel:
     def __init__(self, site: Site, source: Source | None, detector: Detector | None) -> None:
         """`source` is None where the caller brings the frames, and `detector` where they bring their detections."""
         self.source, self.detector, self.tracker = source, detector, Tracker(site.ground)
-        self._site, self._has_seen = site, False
+        self._site, self._smallest_px, self._has_seen = site, smallest_person_px(site.detector), False
         self._freshness, self._picture, self._background = Freshness(), PictureChecks(site), BackgroundCheck(site)
 
     def warm(self) -> None:
@@ -76,12 +76,12 @@ class Channel:
         self._has_seen = True
         cpu.charge("detect")
 
+        width_px = self._site.calibration.image_size[0]
+        smallest_px = self._smallest_px * (1.0 if image is None else width_px / image.shape[1])
+        if image is not None or not detections.smallest_px:  # a recording says what it was
+            detections = replace(detections, smallest_px=max(detections.smallest_px, smallest_px))
         if image is not None:
-            width_px = self._site.calibration.image_size[0]
-            smallest_px = max(detections.smallest_px, SMALLEST_PERSON_PX * width_px / image.shape[1])
-            detections = with_colours(replace(detections, smallest_px=smallest_px), image, width_px)
-        elif not detections.smallest_px:  # boxes from a file
-            detections = replace(detections, smallest_px=SMALLEST_PERSON_PX)
+            detections = with_colours(detections, image, width_px)
         tracks = self.tracker.update(detections)
         cpu.charge("track")
 
@@ -100,7 +100,7 @@ class Channel:
         """Tracks stay, unless the calibration has changed. Source and detector are the caller's to change."""
         if scene_key(site) != scene_key(self._site):
             self.tracker.set_scene(site.ground)
-        self._site = site
+        self._site, self._smallest_px = site, smallest_person_px(site.detector)
         self._picture.reconfigure(site)
         self._background.reconfigure(site)
 

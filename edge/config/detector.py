@@ -29,6 +29,11 @@ class DetectorConfig(Section):
         """The one chip that can run this model, if there is only one."""
         return COMPILED_FOR.get(os.path.splitext(self.model)[1].lower())
 
+    @property
+    def is_intel(self) -> bool:
+        """Whether it is one of the Open Model Zoo's, as far as its name tells."""
+        return os.path.basename(self.model).startswith("person-") and not self.compiled_for
+
     @field_validator("model")
     @classmethod
     def _resolve(cls, model: str, info: ValidationInfo) -> str:

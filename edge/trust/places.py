@@ -6,7 +6,9 @@ import numpy as np
 import shapely
 
 from edge.config.base import KeyPath
+from edge.config.detector import DetectorConfig
 from edge.config.places import Crossing, pavement
+from edge.detectors.network import SSD, YOLO
 from trackers.arrays import Array
 
 KERBSIDE_M = 1.0  # whoever waits further back comes this near before they cross, or calls in a drawn waiting area
@@ -14,7 +16,6 @@ KERB_SPACING_M, ROADWAY_SPACING_M = 0.25, 0.5
 MOST_PLACES = 200  # in one part; a larger one is sampled more thinly
 STANDING_ROOM_M2 = 1.0  # in which someone can wait unseen; a post's shadow is smaller
 KERB_SHARE, ROADWAY_SHARE = 1 / 3, 3 / 4
-SMALLEST_PERSON_PX = 24.0  # in the camera's picture; enlarging it adds nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +52,8 @@ def spread_over(shape: shapely.Geometry, spacing_m: float, most: int = MOST_PLAC
     grid_m = np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2)
     places_m = grid_m[shapely.contains_xy(shape, *grid_m.T)]
     return places_m if len(places_m) else np.array(shape.representative_point().coords), spacing_m**2
+
+
+def smallest_person_px(detector: DetectorConfig) -> float:
+    """In the camera's own picture, since enlarging it adds nothing. A detector may report that it needs more."""
+    return (SSD if detector.is_intel else YOLO).least_px

@@ -8,7 +8,7 @@ from edge.config import Site
 from edge.config.base import KeyPath
 from edge.config.warnings import site_warnings
 from edge.trust.faults import Fault
-from edge.trust.places import KERB_SPACING_M, SMALLEST_PERSON_PX, parts_of, spread_over
+from edge.trust.places import KERB_SPACING_M, parts_of, smallest_person_px, spread_over
 from trackers.arrays import Array
 from trackers.ground import occupancy
 from trackers.ground.occupancy import Occupancy
@@ -17,7 +17,7 @@ NOTABLE_SHARE = 1 / 3
 CAUSES = {
     occupancy.OUT_OF_VIEW: "out of view",
     occupancy.OUTSIDE_AREA: "outside 'area'",
-    occupancy.TOO_FAR: f"so far off that people are under {SMALLEST_PERSON_PX:g} pixels tall",
+    occupancy.TOO_FAR: "so far off that people are under {:g} pixels tall",
     occupancy.BEHIND_OCCLUDER: "behind an occluder",
     occupancy.IGNORED: "under 'ignore'",
 }
@@ -28,7 +28,7 @@ Remark = tuple[KeyPath, str]
 def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
     """The standing faults, and the warnings."""
     faults, warnings = [], list(site_warnings(site))
-    ground = Occupancy.of_empty(site.ground, SMALLEST_PERSON_PX)
+    ground = Occupancy.of_empty(site.ground, smallest_person_px(site.detector))
     for index, crossing in enumerate(site.crossings):
         faulty = list(_standing_faults(site, index, ground))
         faults += faulty
@@ -57,4 +57,4 @@ def _unseen(ground: Occupancy, places_m: Array, too_many: float, name: str) -> s
     if len(blind) < too_many:
         return None
     cause = CAUSES[max(CAUSES, key=lambda doubt: np.count_nonzero(blind & doubt))]
-    return f"{len(blind) / len(doubts):.0%} of {name} is {cause}"
+    return f"{len(blind) / len(doubts):.0%} of {name} is {cause.format(ground.smallest_px)}"

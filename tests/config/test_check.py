@@ -82,12 +82,12 @@ def test_a_kerb_behind_an_occluder_is_a_fault(file):
 
 def test_people_too_small_at_a_kerb_are_a_fault(file):
     site = file.load().model_dump(mode="json", include={"site", "calibration", "crossings"}, exclude_none=True)
-    site["calibration"]["image_size"] = [256, 144]
+    site["calibration"]["image_size"] = [208, 117]
     for point in site["calibration"]["points"]:
-        point["pixel"] = [value / 5 for value in point["pixel"]]
+        point["pixel"] = [value * 13 / 80 for value in point["pixel"]]
     file.path.write_text(json.dumps(site))
     output = check(file.path).output
-    assert "kerbs[1]: " in output and "under 24 pixels tall" in output and "standing fault" in output
+    assert "kerbs[1]: " in output and "under 20 pixels tall" in output and "standing fault" in output
 
 
 @pytest.mark.parametrize(

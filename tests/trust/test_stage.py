@@ -74,7 +74,7 @@ def test_a_post_is_no_fault_but_pictures_too_small_for_the_far_kerb_are(tmp_path
     post = {"footprint": [[2, 6], [2.15, 6], [2.15, 6.15], [2, 6.15]], "height": 4}
     unit = Unit(make_site(tmp_path, occluders=[post]))
     assert health_of(unit.play(3, image=road))["ok"]
-    small = unit.play(1, image=lambda t_s: road(t_s)[::2, ::2].copy())
+    small = unit.play(1, image=lambda t_s: road(t_s)[::3, ::3].copy())
     assert small.verdict.crossings["north"] == {Fault.KERB_UNWATCHED}
 
 

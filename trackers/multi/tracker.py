@@ -30,7 +30,7 @@ class Tracker:
         self._live = np.empty(0, np.int64)  # the slots of `_states` in use
         self._jitter = np.array([START_JITTER, START_SAMPLES])
         self._t_s = 0.0
-        self._detections = Detections.not_looked()
+        self._detections, self._reported = Detections.not_looked(), np.empty(0, TRACK)  # of the last update
         self.set_scene(scene)
 
     def predict(self, t_s: float) -> Array:
@@ -66,7 +66,8 @@ class Tracker:
             )
             live = live[states["evidence"][live] > RETIRED]
         self._live = live
-        return self._tracks()
+        self._reported = self._tracks()
+        return self._reported
 
     def set_scene(self, scene: Scene) -> None:
         """Change the fixed things. Tracks stay, unless the calibration has changed the meaning of their positions."""
@@ -80,7 +81,7 @@ class Tracker:
 
     def occupancy(self) -> Occupancy:
         """What the last frame showed of the ground."""
-        found, tracks = self._detections, self._tracks()
+        found, tracks = self._detections, self._reported
         things_ltrb = _plain(np.concatenate([found.boxes_ltrb[found.scores >= THING_SCORE], found.unexplained_ltrb]))
         people_m = tracks["xy_m"][tracks["id"] > 0]
         views = self._context["scene"]

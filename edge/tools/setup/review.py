@@ -14,8 +14,8 @@ from edge.config.calibration import Calibration
 from edge.config.document import Document
 from edge.config.load import folder_of, problems
 from edge.config.warnings import run_errors
+from edge.detectors.network import YOLO
 from edge.tools.setup.draft import Plain
-from edge.trust.places import SMALLEST_PERSON_PX
 from edge.trust.survey import survey
 from trackers.arrays import Array
 
@@ -66,7 +66,7 @@ def _fit(calibration: Calibration, pixels: Array, ground_m: Array) -> Plain:
         "matrix": camera.matrix.tolist(),
         "inverse": camera.inverse.tolist(),
         "position_m": camera.position_m.tolist(),
-        "smallest_px": SMALLEST_PERSON_PX,
+        "smallest_px": YOLO.least_px,  # no network needs more
     }
     if calibration.optics:  # sampled, so that the page needs no lens model of its own
         steps = np.linspace(-MESH_MARGIN, 1 + MESH_MARGIN, MESH_STEPS + 1)

@@ -1,7 +1,6 @@
 """What one look says of the whole picture, and of each place where people must be seen."""
 
 from enum import IntEnum
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +47,7 @@ FAINT_CONTRAST, FAINT_LEVELS = 0.05, 2.5  # above both, there is something to se
 
 def needs_of(site: Site) -> Needs:
     model = site.detector.model
-    intel = PurePath(model).name.startswith("person-") and not site.detector.compiled_for
-    needs = FOREGROUND if model == "foreground" else INTEL if intel else OTHER_NETWORK
+    needs = FOREGROUND if model == "foreground" else INTEL if site.detector.is_intel else OTHER_NETWORK
     return needs._replace(least_sharpness=THERMAL_SHARPNESS, thermal=True) if site.camera.thermal else needs
 
 
