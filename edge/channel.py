@@ -78,8 +78,9 @@ class Channel:
 
         width_px = self._site.calibration.image_size[0]
         smallest_px = self._smallest_px * (1.0 if image is None else width_px / image.shape[1])
-        if image is not None or not detections.smallest_px:  # a recording says what it was
-            detections = replace(detections, smallest_px=max(detections.smallest_px, smallest_px))
+        recorded = image is None and detections.smallest_px > 0
+        if smallest_px > detections.smallest_px and not recorded:
+            detections = replace(detections, smallest_px=smallest_px)
         if image is not None:
             detections = with_colours(detections, image, width_px)
         tracks = self.tracker.update(detections)

@@ -36,6 +36,8 @@ class Rules:
 
     def update(self, t_s: float, tracks: Array, ground: Occupancy, verdict: Verdict) -> list[Event]:
         """People are followed through a fault too, so that the state is right the moment it clears."""
+        if not self._crossings and not self._counters:
+            return []
         rows = confirmed(tracks, ground.views)
         if not verdict.sees:  # a track that nothing confirms coasts on, and has not been looked for and missed
             rows[rows[:, UNSEEN] > FLICKER_S, HIDDEN] = 1.0

@@ -65,8 +65,10 @@ class Carrier:
             elif track in before and not hidden:
                 self._followers[track] = before[track]
                 if found := before[track].find(image, box):
-                    rows.append((track, *np.divide(found, scale)))
-        return np.array(rows).reshape(-1, 5)
+                    rows.append((track, *found))
+        followed = np.array(rows).reshape(-1, 5)
+        followed[:, 1:] /= scale
+        return followed
 
     def _start(self, image: Array, box_ltrb: Array, pixel_aspect: float) -> Follower:
         return _Patch(image, box_ltrb, pixel_aspect) if self._name == "patch" else _Single(self._name, image, box_ltrb)

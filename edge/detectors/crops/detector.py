@@ -16,6 +16,7 @@ from trackers.arrays import TRACK, Array, Detections
 from trackers.boxes import suppress
 from trackers.ground.scene import Scene
 
+NOT_LOOKED = Detections.not_looked()
 LEAST_CUT = 0.2
 OVERSIZED = (1.3, 2.2)  # width and height, over the height at which the network finds people best
 
@@ -53,8 +54,9 @@ class CropDetector:
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         image, attention = np.ascontiguousarray(image), self._attention
-        scale = np.tile(np.divide(image.shape[1::-1], self._size_px), 2)  # to the image's own pixels
-        found = Detections.not_looked()
+        (height, width), (own_width, own_height) = image.shape[:2], self._size_px
+        scale = np.array([width / own_width, height / own_height] * 2)  # to the image's own pixels
+        found = NOT_LOOKED
         if plans := attention.plan(image, t_s, expected):
             rows, cut_scores = map(np.concatenate, zip(*(self._look(image, scale, plan) for plan in plans)))
             crops = np.concatenate([plan.crops for plan in plans])
@@ -64,11 +66,12 @@ class CropDetector:
             attention.looked(t_s, crops, found, suppress(rows, cut_scores, LEAST_CUT, MOST_OVERLAP)[0], expected)
             if not attention.routine:
                 attention.vehicles.update(t_s, crops, *suppress(rows, rows[:, VEHICLE].copy(), HINT, MOST_OVERLAP))
+        followed = found.followed
         if self._carrier and len(expected):
             followed = self._carrier.carry(image, scale, expected, found.boxes_ltrb, found.scores)
-            found = replace(found, followed=followed)
         return replace(
             found,
+            followed=followed,
             vehicles_ltrb=attention.vehicles.boxes_ltrb,
             overloaded=attention.behind,
             watching=True,
