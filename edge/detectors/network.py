@@ -28,10 +28,11 @@ class Traits:
     # is pointed at. That is left so on a crossing, where a miss is the worse error, and taken back elsewhere.
     score_power: float
     far_score_power: float
+    quick_stride_px: int  # of its coarsest level, when it only follows people
 
 
-YOLO = Traits(close_px=88.0, person_px=68.0, least_px=24.0, score_power=1.0, far_score_power=1.15)
-SSD = Traits(close_px=78.0, person_px=44.0, least_px=20.0, score_power=0.75, far_score_power=1.25)
+YOLO = Traits(close_px=88.0, person_px=68.0, least_px=24.0, score_power=1.0, far_score_power=1.15, quick_stride_px=32)
+SSD = Traits(close_px=78.0, person_px=44.0, least_px=20.0, score_power=0.75, far_score_power=1.25, quick_stride_px=16)
 
 
 class Network(Protocol):

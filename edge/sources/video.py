@@ -39,6 +39,7 @@ class VideoSource(Source):
             self.close()
             raise InputError(f"{self._name} does not state a usable frame rate: set camera.fps")
         self._number, self._stored, self._position_s = 0, 0, 0.0
+        self._start_s = float((self._stream.start_time or 0) * (self._stream.time_base or 0))
         self._pictures, self._converter = self._decode(), Converter()
 
     def read(self, timeout_s: float) -> Frame:
@@ -46,8 +47,7 @@ class VideoSource(Source):
             self._check_complete()
             raise EOFError
         self._number += 1
-        start_s = float((self._stream.start_time or 0) * (self._stream.time_base or 0))
-        self._position_s = max(self._position_s, (picture.time or 0) - start_s)
+        self._position_s = max(self._position_s, (picture.time or 0) - self._start_s)
         return Frame(self._number, (self._number - 1) / self.fps, self._converter.to_bgr(picture))
 
     def close(self) -> None:

@@ -23,7 +23,7 @@ def test_merging_covers_every_crop_for_no_more_pixels(crops):
 
 @given(crop_lists)
 def test_places_fit_the_mosaic_and_do_not_overlap(crops):
-    places, height, width = mosaic.pack(crops)
+    places, height, width = mosaic.pack(crops, 32)
     assert height % 32 == width % 32 == 0
     assert (places >= 0).all() and (places[:, 2:] <= [width, height]).all()
     boxes = places.astype(float)
@@ -34,7 +34,7 @@ def test_a_box_returns_to_its_place_unless_the_crop_cut_it():
     image = np.zeros((300, 400, 3), np.uint8)
     image[120:200, 220:250] = 255
     crops = np.array([[10, 10, 90, 200, 1.0], [200, 100, 280, 220, 0.5]])
-    places, height, width = mosaic.pack(crops)
+    places, height, width = mosaic.pack(crops, 32)
     rows, columns = np.nonzero(mosaic.paint(image, crops[:, :4].astype(int), places, height, width)[..., 0] == 255)
     box = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
     found = np.array([[*box, 0.9, 0], [places[1, 0], *box[1:], 0.9, 0]], float)
@@ -46,7 +46,7 @@ def test_a_box_returns_to_its_place_unless_the_crop_cut_it():
 
 @given(crop_lists, st.integers(130_000, 300_000))
 def test_a_pass_holds_the_first_crops_and_never_more_than_its_limit(crops, most_pixels):
-    merged, _, height, width, count = mosaic.fit(crops, float(most_pixels))
+    merged, _, height, width, count = mosaic.fit(crops, float(most_pixels), 32)
     held = mosaic.covered(crops, merged)
     assert height * width <= most_pixels and held[0]
     assert held[:count].all()

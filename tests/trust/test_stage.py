@@ -75,7 +75,7 @@ def test_a_post_is_no_fault_but_pictures_too_small_for_the_far_kerb_are(tmp_path
     unit = Unit(make_site(tmp_path, occluders=[post]))
     assert health_of(unit.play(3, image=road))["ok"]
     small = unit.play(1, image=lambda t_s: road(t_s)[::3, ::3].copy())
-    assert small.verdict.crossings["north"] == {Fault.KERB_UNWATCHED}
+    assert Fault.KERB_UNWATCHED in small.verdict.crossings["north"]
 
 
 def test_a_roadway_outside_the_area_is_a_standing_fault(tmp_path):

@@ -16,11 +16,12 @@ from trackers.ground.scene import Scene
 from trackers.jit import kernel
 
 BEAT_S = 0.26  # looks are gathered into beats, since each pass has a fixed cost
-SWEEP_SIZE, SWEEP_S = 0.5, 24.0  # sizes are multiples of the height at which the network finds people best
+SWEEP_SIZE, SWEEP_S = 0.5, 40.0  # sizes are multiples of the height at which the network finds people best
 PLACE_SIZE, PLACE_SWEEP_S = 0.8, 5.0
 APPROACH_M = 1.0  # round a place
 LATE_S = 1.0  # a tile this overdue goes first, so that no crowd starves the sweep
 MOST_PIXELS = 200_000  # in one pass
+STRIDE_PX = 32  # a pass's sides are multiples of it
 MOST_PASSES = 4  # in one frame. After the first frame, only the crossings get more than one.
 CLOSE_SIZE = 0.9  # of the height at which it follows people: anyone smaller to it has only been glimpsed
 GLIMPSE_SCORE, PERSON_SCORE = 0.15, 0.3
@@ -34,6 +35,7 @@ class Attention:
         self.vehicles = Vehicles()
         self.behind = False  # whether the last frame asked for more than its passes hold
         self.routine = False  # whether it asked only for people, away from the crossings
+        self._quick_stride_px = traits.quick_stride_px
         self._size_px = np.array(scene.camera.image_size, float)
         approaches_m = [place.buffer(APPROACH_M) for place in places_m]
         near = survey.cells_within(approaches_m)
@@ -87,8 +89,9 @@ class Attention:
     def _passes(self, urgent: Array, others: Array) -> list[mosaic.Plan]:
         plans: list[mosaic.Plan] = []
         crops = np.concatenate([urgent, others])
+        stride_px = self._quick_stride_px if self.routine else STRIDE_PX
         while len(crops) and (not plans or len(crops) > len(others) or not self._begun) and len(plans) < MOST_PASSES:
-            merged, places, height, width, count = mosaic.fit(crops, float(MOST_PIXELS))
+            merged, places, height, width, count = mosaic.fit(crops, float(MOST_PIXELS), stride_px)
             mosaic.fill(merged, places, height, width, self._size_px)
             plans.append(mosaic.Plan(merged, places, height, width))
             crops = crops[count:]

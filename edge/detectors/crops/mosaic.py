@@ -14,7 +14,6 @@ from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
 ZOOM = 4
-STRIDE_PX = 32
 ZOOM_SPREAD = 1.45  # the most by which the zooms of merged crops differ
 MOST_CROPS = 128  # more than any pass holds; it bounds the time spent merging
 EDGE_PX = 1.5  # a box this near a crop's side is probably of someone half outside it
@@ -42,12 +41,12 @@ def clip(crops: Array, size_px: Array) -> Array:
 
 
 @kernel
-def fit(crops: Array, most_pixels: float) -> tuple[Array, Array, int, int, int]:
+def fit(crops: Array, most_pixels: float, stride_px: int) -> tuple[Array, Array, int, int, int]:
     """Merge and pack as many of the first crops as one pass holds. The last value is their number."""
     count = min(len(crops), MOST_CROPS)
     while count:
         merged = merge(crops[:count])
-        places, height, width = pack(merged)
+        places, height, width = pack(merged, stride_px)
         if height * width <= most_pixels or count == 1:
             return merged, places, height, width, count
         count = max(min(int(count * np.sqrt(most_pixels / (height * width))), count - 1), 1)
@@ -88,13 +87,13 @@ def merge(crops: Array) -> Array:
 
 
 @kernel
-def pack(crops: Array) -> tuple[Array, int, int]:
+def pack(crops: Array, stride_px: int) -> tuple[Array, int, int]:
     """Each crop's place (left, top, right, bottom) and the mosaic's height and width: the smallest of a few tries."""
     widths = np.maximum(np.rint((crops[:, 2] - crops[:, 0]) * crops[:, ZOOM]), 1).astype(np.int64)
     heights = np.maximum(np.rint((crops[:, 3] - crops[:, 1]) * crops[:, ZOOM]), 1).astype(np.int64)
-    order, lowest = np.argsort(-widths, kind="mergesort"), _whole_strides(heights.max())
+    order, lowest = np.argsort(-widths, kind="mergesort"), _whole_strides(heights.max(), stride_px)
     best, best_height, best_width = np.empty((0, 4), np.int64), 0, 0
-    for height in range(lowest, 2 * lowest + STRIDE_PX + 1, STRIDE_PX):
+    for height in range(lowest, 2 * lowest + stride_px + 1, stride_px):
         places, lefts, filled = np.empty((len(crops), 4), np.int64), [0], [0]
         for i in order:
             column = 0
@@ -106,7 +105,7 @@ def pack(crops: Array) -> tuple[Array, int, int]:
             places[i, 0], places[i, 1] = lefts[column], filled[column]
             places[i, 2], places[i, 3] = lefts[column] + widths[i], filled[column] + heights[i]
             filled[column] += heights[i]
-        width = _whole_strides(lefts[-1])
+        width = _whole_strides(lefts[-1], stride_px)
         if best_height == 0 or height * width < best_height * best_width:
             best, best_height, best_width = places, height, width
     return best, best_height, best_width
@@ -132,8 +131,8 @@ def fill(crops: Array, places: Array, height: int, width: int, size_px: Array) -
 
 
 @kernel
-def _whole_strides(length_px: int) -> int:
-    return (length_px + STRIDE_PX - 1) // STRIDE_PX * STRIDE_PX
+def _whole_strides(length_px: int, stride_px: int) -> int:
+    return (length_px + stride_px - 1) // stride_px * stride_px
 
 
 def paint(image: Array, windows: Array, places: Array, height: int, width: int) -> Array:
