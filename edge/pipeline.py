@@ -33,6 +33,7 @@ class Pipeline:
         self._trust, self._announcer, self._rules = Trust(site), Announcer(), Rules(site)
         self._phases: dict[str, str | None] = {}
         self._t_s = 0.0
+        self._held_at_stop: set[str] = set()
 
     def step(self, frame: Frame, recorded: Faults = frozenset()) -> Result:
         self.cpu.start()
@@ -68,6 +69,7 @@ class Pipeline:
     def finish(self) -> Result:
         """End all that is open. From here on nobody watches, so every crossing reads as a fault."""
         self._trust.stop()
+        self._held_at_stop = self._rules.holding_unseen()
         return self._result(Step.STOP, self._rules.finish(self._t_s))
 
     def set_phases(self, phases: Mapping[str, str | None]) -> None:
@@ -76,7 +78,8 @@ class Pipeline:
             self._rules.set_phase(crossing, phase)
 
     def learned(self) -> dict[str, Any]:
-        parts = {"channel": self.channel.learned(), "trust": self._trust.learned(), "rules": self._rules.learned()}
+        trust = self._trust.learned(self._held_at_stop | self._rules.holding_unseen())
+        parts = {"channel": self.channel.learned(), "trust": trust, "rules": self._rules.learned()}
         return {"geometry": self.site.calibration.fingerprint, **parts}
 
     def restore(self, state: dict[str, Any]) -> None:

@@ -73,6 +73,10 @@ class Rules:
         """What a technician should look at. An alarm changes no call."""
         return [{"alarm": alarm, "crossing": name} for name, rule in self._crossings.items() for alarm in rule.alarms()]
 
+    def holding_unseen(self) -> set[str]:
+        """The crossings that are held for someone out of sight, whom a fresh start would not find."""
+        return {name for name, crossing in self._crossings.items() if crossing.holds_someone_unseen()}
+
     def intents(self) -> list[dict[str, Any]]:
         """The model's opinion of everyone near a crossing. For those who wait there, it is certain."""
         intents = []

@@ -103,6 +103,10 @@ class CrossingRule:
     def waits(self, track: float) -> bool:
         return track in self._visits and self._visits[track].waiting_since_s is not None
 
+    def holds_someone_unseen(self) -> bool:
+        unseen = (visit for visit in self._visits.values() if self._t_s - visit.seen_s > LOST_HOLD_S)
+        return any(visit.call or visit.traverse for visit in unseen)
+
     def alarms(self) -> list[str]:
         t_s, visits, alarms = self._t_s, self._visits.values(), []
         if any(visit.call and t_s - visit.call.since_s >= self._endless_call_s for visit in visits):

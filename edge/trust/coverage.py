@@ -21,11 +21,15 @@ class Coverage:
     def __init__(self, crossing: Crossing) -> None:
         self.crossing = crossing
         self.latch = Latch(Fault.STARTING)
+        self.owed_s = 0.0  # of calling, to someone who was out of sight before a restart
         self._parts = [_PartCoverage(part) for part in parts_of(crossing)]
 
     def update(self, t_s: float, step_s: float, ground: Occupancy, watching: bool, hidden_kerb_s: float) -> None:
         """`step_s` is the time since the last frame."""
         signs = [part.sign(t_s, step_s, ground, watching, hidden_kerb_s) for part in self._parts]
+        if self.owed_s > 0:
+            self.owed_s -= step_s
+            signs.append(Fault.SOMEONE_HIDDEN)
         self.latch.update(t_s, filter(None, signs))
 
 

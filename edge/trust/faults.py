@@ -46,3 +46,4 @@ class Fault(str, Enum):
     ROADWAY_HIDDEN = auto()
     NOT_LOOKED_AT = auto()
     NO_BACKGROUND = auto()
+    SOMEONE_HIDDEN = auto()

@@ -4,6 +4,7 @@ from collections.abc import Set
 from typing import Any
 
 from edge.config import Site
+from edge.trust.background import SERVED_S
 from edge.trust.coverage import Coverage
 from edge.trust.faults import Fault
 from edge.trust.latch import Latch
@@ -56,16 +57,25 @@ class Trust:
         for crossing in site.crossings:
             old = before.get(crossing.name)
             unchanged = old and old.crossing == crossing and not moved
-            self._crossings[crossing.name] = old if old and unchanged else Coverage(crossing)
+            new = self._crossings[crossing.name] = old if old and unchanged else Coverage(crossing)
+            new.owed_s = old.owed_s if old else 0.0
         return self._conclude(self.verdict.unit)
 
-    def learned(self) -> dict[str, Any]:
+    def learned(self, holding_unseen: Set[str]) -> dict[str, Any]:
+        """`holding_unseen` names the crossings that the rules hold for someone out of sight."""
         limit_s = self._site.signal.nobody_seen_s
-        return {"nobody_s": limit_s if self._nobody_s >= limit_s else self._nobody_s // SAVED_STEP_S * SAVED_STEP_S}
+        nobody_s = limit_s if self._nobody_s >= limit_s else self._nobody_s // SAVED_STEP_S * SAVED_STEP_S
+        owed = {name for name, coverage in self._crossings.items() if coverage.owed_s > 0}
+        return {"nobody_s": nobody_s, "someone_hidden": sorted(owed | set(holding_unseen))}
 
     def restore(self, state: Any) -> None:
-        if isinstance(state, dict) and isinstance(nobody_s := state.get("nobody_s"), float) and nobody_s >= 0:
+        if not isinstance(state, dict):
+            return
+        if isinstance(nobody_s := state.get("nobody_s"), float) and nobody_s >= 0:
             self._nobody_s = nobody_s
+        if isinstance(hidden := state.get("someone_hidden"), list):
+            for name, coverage in self._crossings.items():
+                coverage.owed_s = SERVED_S if name in hidden else 0.0
 
     def _conclude(self, unit: Faults) -> Verdict:
         self.verdict = Verdict(unit, {name: coverage.latch.faults for name, coverage in self._crossings.items()})

@@ -131,6 +131,19 @@ def test_seeing_nobody_for_too_long_is_a_fault_through_a_restart_until_someone_i
     assert health_of(unit.play(3, people((7, 3))))["ok"]
 
 
+def test_someone_hidden_at_a_restart_is_called_for_until_any_signal_has_served_them(tmp_path):
+    board = {"footprint": [[4.3, 6.6], [5.6, 6.6], [5.6, 6.8], [4.3, 6.8]], "height": 3}
+    unit = Unit(make_site(tmp_path, occluders=[board]), fps=2)
+    unit.play(6, lambda t_s: people((3.4 + max(t_s - 4, 0) / 2, 7.6)))
+    assert unit.play(40).states["crossing/north"]["reason"] == "waiting"
+    for _ in range(2):
+        unit.pipeline.finish()
+        unit.restart()
+        assert unit.play(10).verdict.crossings["north"] == {Fault.SOMEONE_HIDDEN}
+    assert unit.play(295).states["crossing/north"]["reason"] == "none"
+    assert unit.reasons(46, 356) == {"fault"}
+
+
 def test_a_camera_that_only_stutters_stays_a_fault(site):
     unit = Unit(site)
     unit.play(3)

@@ -152,13 +152,13 @@ class Link:
         return "does not accept the connection: check mqtt.port, mqtt.tls and mqtt.cert_file"
 
     def _serve(self, client: Client) -> None:
-        mourned_s = None
+        reported_s = None
         while client.loop(TURN_S) == MQTTErrorCode.MQTT_ERR_SUCCESS and client is not self._abandoned:
             if self._closing.is_set():
                 return self._say_goodbye(client)
             polled_s = self._polled_s
-            if self._accepted and polled_s != mourned_s and time.monotonic() - polled_s > self._hung_after_s:
-                mourned_s = polled_s  # this thread's pings would keep the broker from noticing
+            if self._accepted and polled_s != reported_s and time.monotonic() - polled_s > self._hung_after_s:
+                reported_s = polled_s  # this thread's pings would keep the broker from noticing
                 client.publish(self._will_topic, self._will(), qos=1, retain=True)
         return None
 
