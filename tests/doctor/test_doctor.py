@@ -161,8 +161,16 @@ def test_a_pi_camera_is_tried_and_released(site, monkeypatch):
     assert "another process holds it" in failures(doctor(site(camera={"source": "picamera2"})))["camera"]
 
 
+def doctor_as_nobody(site_file, folder, overrides):
+    """In a process of its own, since there is no way back."""
+    system.DEVICES, broker_check.HEALTH_S = folder, 0.0
+    doctor(site_file)  # loads every library, from folders that only root may read
+    installed.USER, installed.CACHE, installed.OVERRIDES = "nobody", folder / "cache", overrides
+    installed.PREFIX = Path(sys.prefix)
+    return doctor(site_file)
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to become another user")
-@pytest.mark.filterwarnings("ignore:.*fork")
 def test_what_works_only_for_root_fails_under_sudo(site, broker, tmp_path, monkeypatch):
     login = {**guard(broker), "password_file": "$CREDENTIALS_DIRECTORY/mqtt"}
     (tmp_path / "mqtt").write_text(PASSWORD)
@@ -182,11 +190,8 @@ def test_what_works_only_for_root_fails_under_sudo(site, broker, tmp_path, monke
         monkeypatch.setenv("PATH", "")  # no GStreamer, and so no wait for a camera
         assert list(failures(doctor(site_file))) == ["broker", "camera"]
 
-        for key, value in {"USER": "nobody", "CACHE": folder / "cache", "OVERRIDES": tmp_path}.items():
-            monkeypatch.setattr(installed, key, value)
-        monkeypatch.setattr(installed, "PREFIX", Path(sys.prefix))
-        with multiprocessing.get_context("fork").Pool(1) as pool:
-            output = pool.apply_async(doctor, [site_file]).get(PATIENCE_S)
+        with multiprocessing.get_context("spawn").Pool(1) as pool:  # a fork would inherit other tests' held locks
+            output = pool.apply_async(doctor_as_nobody, [site_file, folder, tmp_path]).get(3 * PATIENCE_S)
     assert f"nobody may not open {folder}/nvmap: run `sudo usermod -aG video nobody`" in output
     assert f"nobody may not open {folder}/nvidiactl: give it to the group video" in output
     assert f"chown -R nobody: {folder}/cache" in failures(output)["folders"]
