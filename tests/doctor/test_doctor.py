@@ -165,6 +165,8 @@ def doctor_as_nobody(site_file, folder, overrides):
     """In a process of its own, since there is no way back."""
     system.DEVICES, broker_check.HEALTH_S = folder, 0.0
     doctor(site_file)  # loads every library, from folders that only root may read
+    for codec in ("utf-8-sig", "idna"):
+        "".encode(codec)
     installed.USER, installed.CACHE, installed.OVERRIDES = "nobody", folder / "cache", overrides
     installed.PREFIX = Path(sys.prefix)
     return doctor(site_file)
