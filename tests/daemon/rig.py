@@ -174,7 +174,9 @@ class Hardware:
         from edge.daemon import serve as daemon
         from edge.daemon import supervisor
         from edge.demo.source import street_detector
+        from edge.trust import background
 
+        background.SERVED_S = 1.0  # no test can wait out a signal's cycle after each spoilt picture
         hardware, create = self, supervisor.create_detector
 
         class Camera:
