@@ -117,7 +117,7 @@ def test_whole_videos_whose_headers_overstate_are_not_called_truncated(tmp_path)
 def test_a_title_in_another_encoding_and_a_phones_rotation(tmp_path):
     ffmpeg("-i", write_video(tmp_path / "a.avi"), "-metadata", os.fsdecode(b"title=Stra\xdfe"), tmp_path / "b.mp4")
     ffmpeg("-i", tmp_path / "b.mp4", "-c", "copy", "-metadata:s:v", "rotate=90", tmp_path / "c.mp4")
-    turned = cv2.VideoCapture(str(tmp_path / "c.mp4")).read()[1]
+    turned = np.rot90(read_all(tmp_path / "b.mp4")[0].image)  # the mark turns it anticlockwise
     np.testing.assert_array_equal(read_all(tmp_path / "c.mp4")[0].image, turned)
 
 
