@@ -1,5 +1,6 @@
 """The PETS street with nobody in it, and a real person cut out of it who can be put anywhere."""
 
+import copy
 from functools import cache
 
 import cv2
@@ -44,4 +45,11 @@ class Stage:
         return image
 
 
-stage_for = cache(Stage)
+_built = cache(Stage)
+
+
+def stage_for(data):
+    """With noise of its own, so that no test depends on those that ran before it."""
+    stage = copy.copy(_built(data))
+    stage._rng = np.random.default_rng(0)
+    return stage
