@@ -9,6 +9,7 @@ import numpy as np
 
 from edge import InputError
 from edge.detectors.foreground.background import Background
+from edge.detectors.foreground.blobs import bounds_ltrb, find_blobs
 from edge.detectors.foreground.vehicles import find_vehicles
 from trackers.arrays import TRACK, Array, Detections
 from trackers.ground.pom import UNSURE, OccupancyMap
@@ -92,10 +93,11 @@ class ForegroundDetector:
     def _explain(self, background: Background, expected: Array) -> Detections:
         tracks = expected[(expected["id"] > 0) & np.isfinite(expected["box_ltrb"]).all(1)]
         tracked = tracks["box_ltrb"] * self._scale
-        outlines, blobs = _blobs(background.mask)
+        outlines = find_blobs(background.mask, LEAST_BLOB_PX)
+        blobs = bounds_ltrb(outlines)
         scales = self._pixels_per_metre[blobs[:, 3], (blobs[:, 0] + blobs[:, 2]) // 2]
         hulls = find_vehicles(background.image, background.mask, outlines, scales)
-        vehicles, mask = _bounds(hulls), background.mask.copy()
+        vehicles, mask = bounds_ltrb(hulls), background.mask.copy()
         for hull in hulls:
             cv2.fillConvexPoly(mask, hull, (UNSURE,))
         people = self._map.explain(mask, tracked[tracks["unseen_s"] < EXPECT_S])
@@ -155,18 +157,6 @@ class ForegroundDetector:
     def _grown(self, boxes_ltrb: Array, margin_px: Array | int = 2) -> Array:
         grown = boxes_ltrb + margin_px * np.array([-1, -1, 1, 1])
         return np.minimum(np.maximum(grown, 0), self._size * 2).astype(np.int64)
-
-
-def _blobs(mask: Array) -> tuple[list[Array], Array]:
-    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    large = [outline for outline in outlines if math.prod(cv2.boundingRect(outline)[2:]) >= LEAST_BLOB_PX]
-    return large, _bounds(large)
-
-
-def _bounds(outlines: list[Array]) -> Array:
-    rects = np.array([cv2.boundingRect(outline) for outline in outlines], np.int64).reshape(-1, 4)
-    rects[:, 2:] += rects[:, :2]
-    return rects
 
 
 def _touching(rects: Array, others: Array) -> Array:

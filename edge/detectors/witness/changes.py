@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 
 from edge.detectors.foreground.background import Background
+from edge.detectors.foreground.blobs import bounds_ltrb, find_blobs
 from edge.detectors.witness.figures import ghostly, stands_out
 from edge.detectors.witness.fit import fit_boxes
 from trackers.arrays import Array
@@ -114,8 +115,4 @@ class Changes:
 
 
 def _bounds(mask: Array) -> Array:
-    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    rects = np.array([cv2.boundingRect(outline) for outline in outlines], np.int64).reshape(-1, 4)
-    rects = rects[rects[:, 2] * rects[:, 3] >= LEAST_BLOB_PX]
-    rects[:, 2:] += rects[:, :2]
-    return rects
+    return bounds_ltrb(find_blobs(mask, LEAST_BLOB_PX))
