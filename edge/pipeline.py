@@ -1,6 +1,6 @@
 """The one path from a frame to a result, which every command shares. Nothing here depends on a clock."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 import cv2
@@ -60,9 +60,11 @@ class Pipeline:
         return self._result(Step.NOTHING, [])
 
     def reconfigure(self, site: Site) -> Result:
-        self.site, t_s = site, self._t_s
+        self.site, t_s, held = site, self._t_s, self._rules.holding_unseen()
         self.channel.reconfigure(site)
-        events = self._rules.reconfigure(site, t_s) + self._announcer.events(t_s, self._trust.reconfigure(site))
+        events = self._rules.reconfigure(site, t_s)
+        events += self._announcer.events(t_s, self._trust.reconfigure(site))
+        self._trust.owe(held - self._rules.holding_unseen())  # a new calibration makes the rules start afresh
         self.set_phases(self._phases)
         return self._result(Step.RELOAD, events)
 
@@ -77,16 +79,17 @@ class Pipeline:
         for crossing, phase in phases.items():
             self._rules.set_phase(crossing, phase)
 
-    def learned(self) -> dict[str, Any]:
-        trust = self._trust.learned(self._held_at_stop | self._rules.holding_unseen())
+    def learned(self, lately_held: Set[str] = frozenset()) -> dict[str, Any]:
+        """`lately_held` names further crossings at which someone may be out of sight when this is next read."""
+        trust = self._trust.learned(self._held_at_stop | self._rules.holding_unseen() | set(lately_held))
         parts = {"channel": self.channel.learned(), "trust": trust, "rules": self._rules.learned()}
         return {"geometry": self.site.calibration.fingerprint, **parts}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """What was learned through another calibration is of another view."""
+        """What was learned through another calibration is of another view. Whoever was hidden still is."""
+        self._trust.restore(state["trust"])
         if state["geometry"] == self.site.calibration.fingerprint:
             self.channel.restore(dict(state["channel"]))
-            self._trust.restore(state["trust"])
             self._rules.restore(state["rules"])
 
     def warm(self) -> None:
@@ -117,6 +120,7 @@ class Pipeline:
             verdict=verdict,
             events=events,
             states=rules.states(verdict),
+            holding_unseen=rules.holding_unseen(),
             intents=rules.intents(),
             alarms=rules.alarms + [{"alarm": "nobody_seen"}] * (Fault.NOBODY_SEEN in verdict.unit),
         )

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import time
+from collections.abc import Set
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ FORMAT = "kerbwatch-learned"
 SAVE_EVERY_S = 3600.0
 FIRST_SAVE_S = 10.0  # of good sight, by when there is a reference view that a power cut must not lose
 FAULT_SAVES_S = 60.0  # the least time between saves for a change of faults, so that a flickering one wears no card
+HELD_S = 300.0  # that the file goes on saying that someone is hidden, so that a busy kerb wears no card either
 RETRY_S = 60.0
 STALLED_S = 30.0
 
@@ -42,6 +44,7 @@ class Memory(Sink):
         self._first_due_s: float | None = math.inf
         self._faults: Faults = frozenset()
         self._faults_saved_s = -math.inf
+        self._held_s: dict[str, float] = {}  # when each crossing was last held for someone out of sight
 
     def start(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -67,7 +70,7 @@ class Memory(Sink):
         if result.step is Step.STOP:
             self._save_last(self._pipeline.learned())
         else:
-            self.save_if_due(time.monotonic(), result.verdict.unit)
+            self.save_if_due(time.monotonic(), result.verdict.unit, result.holding_unseen)
 
     def alarms(self) -> list[Alarm]:
         return [{"alarm": "cannot_save", "detail": self.trouble}] if self.trouble else []
@@ -75,9 +78,14 @@ class Memory(Sink):
     def close(self, timeout_s: float) -> None:
         wait([self._saving] if self._saving else [], timeout_s)
 
-    def save_if_due(self, now_s: float, faults: Faults) -> None:
+    def save_if_due(self, now_s: float, faults: Faults, holding_unseen: Set[str] = frozenset()) -> None:
         assert self._pipeline
         self._due_s = min(self._due_s, now_s + SAVE_EVERY_S)
+        held_s = {name: at_s for name, at_s in self._held_s.items() if now_s - at_s < HELD_S}
+        held_s |= dict.fromkeys(holding_unseen, now_s)
+        if held_s.keys() != self._held_s.keys():
+            self._due_s = now_s  # or a crash would forget them
+        self._held_s = held_s
         if faults - UNANNOUNCED != self._faults and now_s - self._faults_saved_s >= FAULT_SAVES_S:
             self._faults, self._faults_saved_s = faults - UNANNOUNCED, now_s
             self._due_s = now_s  # or a power cut would end the fault
@@ -89,7 +97,7 @@ class Memory(Sink):
             self._collect(now_s)
         elif now_s >= self._due_s:
             self._began_s, self._due_s = now_s, now_s + SAVE_EVERY_S
-            learned = self._pipeline.learned()
+            learned = self._pipeline.learned(self._held_s.keys())
             self._saving = in_background(lambda: self._write(learned), "saving")
 
     def _save_last(self, learned: dict[str, Any]) -> None:

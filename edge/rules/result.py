@@ -1,6 +1,6 @@
 """The pipeline's whole output."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -36,6 +36,7 @@ class Result:
     verdict: Verdict
     events: list[Event]
     states: dict[str, State]  # by topic
+    holding_unseen: Set[str]  # the crossings that are held for someone out of sight
     intents: list[dict[str, Any]]  # the model's opinion of everyone near a crossing
     alarms: list[Alarm]  # what a technician should look at
     vitals: Mapping[str, Any] = field(default_factory=dict)  # the daemon's figures about itself

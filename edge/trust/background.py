@@ -13,6 +13,7 @@ import shapely
 
 from edge.config import Site
 from edge.trust.faults import Fault
+from edge.trust.latch import SERVED_S
 from edge.trust.places import spread_over
 from trackers.arrays import Array
 
@@ -24,7 +25,6 @@ FAINT_CONTRAST = LEAST_CONTRAST / 2  # so that noise acquits nobody
 LIGHT_SHARE = 0.25  # by which a change of light may alter a fixture's edge
 UPRIGHT_HEIGHTS = 5  # of those, that an upright edge reaches
 CHECK_S = 1.0
-SERVED_S = 300.0  # a call that lasts so long has had a walk phase from any signal
 MEMORY_S = 600.0  # of each edge's usual strength
 
 

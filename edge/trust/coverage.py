@@ -21,7 +21,7 @@ class Coverage:
     def __init__(self, crossing: Crossing) -> None:
         self.crossing = crossing
         self.latch = Latch(Fault.STARTING)
-        self.owed_s = 0.0  # of calling, to someone who was out of sight before a restart
+        self.owed_s = 0.0  # of calling, to someone who was out of sight before a restart or a new calibration
         self._parts = [_PartCoverage(part) for part in parts_of(crossing)]
 
     def update(self, t_s: float, step_s: float, ground: Occupancy, watching: bool, hidden_kerb_s: float) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from edge.trust.faults import Fault
 
 SETTLE_S = 2.0  # of good sight, in which those who came meanwhile are found and seen to be waiting
+SERVED_S = 300.0  # a call that lasts so long has had a walk phase from any signal
 
 
 class Latch:

@@ -1,13 +1,12 @@
 """The stage that gives each crossing its verdict."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import Any
 
 from edge.config import Site
-from edge.trust.background import SERVED_S
 from edge.trust.coverage import Coverage
 from edge.trust.faults import Fault
-from edge.trust.latch import Latch
+from edge.trust.latch import SERVED_S, Latch
 from edge.trust.verdict import Faults, Verdict
 from trackers.arrays import Array
 from trackers.ground.occupancy import Occupancy
@@ -61,6 +60,11 @@ class Trust:
             new.owed_s = old.owed_s if old else 0.0
         return self._conclude(self.verdict.unit)
 
+    def owe(self, crossings: Iterable[str]) -> None:
+        """Someone was out of sight at each, and nothing knows any longer where. Only a walk phase settles that."""
+        for name in self._crossings.keys() & crossings:
+            self._crossings[name].owed_s = SERVED_S
+
     def learned(self, holding_unseen: Set[str]) -> dict[str, Any]:
         """`holding_unseen` names the crossings that the rules hold for someone out of sight."""
         limit_s = self._site.signal.nobody_seen_s
@@ -74,8 +78,7 @@ class Trust:
         if isinstance(nobody_s := state.get("nobody_s"), float) and nobody_s >= 0:
             self._nobody_s = nobody_s
         if isinstance(hidden := state.get("someone_hidden"), list):
-            for name, coverage in self._crossings.items():
-                coverage.owed_s = SERVED_S if name in hidden else 0.0
+            self.owe(name for name in self._crossings if name in hidden)
 
     def _conclude(self, unit: Faults) -> Verdict:
         self.verdict = Verdict(unit, {name: coverage.latch.faults for name, coverage in self._crossings.items()})

@@ -83,7 +83,7 @@ def test_a_day_has_a_save_an_hour_and_none_if_nothing_was_learned(tmp_path, monk
     monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
     store.start(pipeline)
     for now_s in range(0, 86400, 5):
-        pipeline.learned = lambda at_s=now_s: min(at_s, 43200)
+        pipeline.learned = lambda _held, at_s=now_s: min(at_s, 43200)
         store.save_if_due(now_s, frozenset())
         if store._saving:
             store._saving.result(60)
@@ -95,11 +95,23 @@ def test_a_change_of_faults_is_saved_at_once_but_a_flickering_one_only_every_min
     monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
     store.start(pipeline)
     for now_s in range(150):
-        pipeline.learned = lambda at_s=now_s: at_s
+        pipeline.learned = lambda _held, at_s=now_s: at_s
         store.save_if_due(now_s, frozenset([Fault.COVERED] * (now_s % 6 >= 3)))
         if store._saving:
             store._saving.result(60)
     assert writes == [3, 66, 129]
+
+
+def test_whoever_hides_is_on_disk_at_once_and_a_busy_kerb_costs_no_more_saves(tmp_path, monkeypatch):
+    pipeline, store, writes = Pipeline(make_site(tmp_path), None), Memory(tmp_path / "state.json"), []
+    monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
+    store.start(pipeline)
+    for now_s in range(1200):
+        pipeline.learned = lambda held, at_s=now_s: [at_s, *held]
+        store.save_if_due(now_s, frozenset(), {"north"} if 50 <= now_s <= 650 and now_s % 50 == 0 else set())
+        if store._saving:
+            store._saving.result(60)
+    assert writes == [[10], [50, "north"], [950]]
 
 
 class Flaky:

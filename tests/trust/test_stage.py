@@ -1,5 +1,6 @@
 """Trust's verdicts, through the whole pipeline."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -142,6 +143,20 @@ def test_someone_hidden_at_a_restart_is_called_for_until_any_signal_has_served_t
         assert unit.play(10).verdict.crossings["north"] == {Fault.SOMEONE_HIDDEN}
     assert unit.play(295).states["crossing/north"]["reason"] == "none"
     assert unit.reasons(46, 356) == {"fault"}
+
+
+@pytest.mark.parametrize("how", ["reload", "restart"])
+def test_someone_hidden_is_still_called_for_after_a_new_calibration(tmp_path, how):
+    board = {"footprint": [[4.3, 6.6], [5.6, 6.6], [5.6, 6.8], [4.3, 6.8]], "height": 3}
+    site = make_site(tmp_path, occluders=[board])
+    unit, calibration = Unit(site, fps=2), site.calibration.model_dump()
+    unit.play(6, lambda t_s: people((3.4 + max(t_s - 4, 0) / 2, 7.6)))
+    assert unit.play(20).holding_unseen == {"north"}
+    calibration["points"][0]["pixel"] = np.add(calibration["points"][0]["pixel"], 0.5).tolist()
+    moved = make_site(tmp_path, occluders=[board], calibration=json.loads(json.dumps(calibration)))
+    (unit.restart if how == "restart" else unit.pipeline.reconfigure)(moved)
+    unit.play(60)
+    assert unit.reasons(26) == {"fault"}
 
 
 def test_a_camera_that_only_stutters_stays_a_fault(site):
