@@ -48,7 +48,7 @@ def watch(name, site, recording, people=True):
         if detector:
             tracks = tracker.update(detector.detect(frame.image, frame.t_s, tracker.predict(frame.t_s)))
         began_s = time.process_time()
-        signs = checks.update(frame.t_s, frame.image, tracks)
+        signs = checks.update(frame.t_s, frame.image, tracks, frame.key_frame)
         cpu_s += time.process_time() - began_s
         faults = latch.update(frame.t_s, signs)
         seen, faulty, count = seen | faults, faulty + bool(faults), count + 1

@@ -89,7 +89,7 @@ class Channel:
         if detections.blind:
             signs.add(Fault.CANNOT_SEE)
         if image is not None:
-            signs |= self._picture.update(frame.t_s, image, tracks)
+            signs |= self._picture.update(frame.t_s, image, tracks, frame.key_frame)
             signs |= self._background.update(frame.t_s, image, detections.new_background)
         return Sighting(detections, tracks, self.tracker.occupancy(), signs)
 

@@ -12,3 +12,4 @@ class Frame:
     image: Array | None  # BGR, of the calibration's aspect but any resolution
     detections: Detections | None = None  # from a source that brings its own; the detector is then not run
     delay_s: float = 0.0  # from its capture until it was read
+    key_frame: Array | None = None  # the luma of a compressed stream's latest: the same array until the next comes

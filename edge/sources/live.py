@@ -39,6 +39,7 @@ class Behind(OSError):
 class Seen(NamedTuple):
     image: Array
     detections: Detections | None
+    key_frame: Array | None = None
 
 
 class Capture(Protocol):
@@ -133,7 +134,9 @@ class LiveSource(Source):
         self._number, self._last_s = self._number + 1, taken_s
         with self._arrival:
             self.dropped += self._newest is not None
-            self._newest = Frame(self._number, taken_s - self._first_s, *seen)
+            self._newest = Frame(
+                self._number, taken_s - self._first_s, seen.image, seen.detections, key_frame=seen.key_frame
+            )
             self._arrival.notify()
 
     def _log_once(self, level: int, message: str) -> None:

@@ -10,8 +10,8 @@ from av.container import InputContainer
 
 from edge.sources import ffmpeg
 from edge.sources.clock import ArrivalClock, StreamClock
-from edge.sources.live import POLL_S, Behind, NotYet
-from trackers.arrays import Array
+from edge.sources.keyframes import KeyFrames
+from edge.sources.live import POLL_S, Behind, NotYet, Seen
 
 TRANSPORTS = {"auto": {"rtsp_flags": "prefer_tcp"}, "tcp": {"rtsp_transport": "tcp"}, "udp": {"rtsp_transport": "udp"}}
 UNFRAMED = ("mpegts", "rtsp", "h264", "hevc")  # in which FFmpeg knows a picture's end only by the start of the next
@@ -56,7 +56,7 @@ class StreamCapture:
         self._all_key_frames = codec.name == "mjpeg"
         # A second thread keeps a small board abreast of a full HD stream. Each further one adds a frame of delay.
         self._decoder.thread_type, self._decoder.thread_count = "AUTO", 1 if self._all_key_frames else 2
-        self._converter, self._clock = ffmpeg.Converter(), clock
+        self._converter, self._key_frames, self._clock = ffmpeg.Converter(), KeyFrames(), clock
         self._pictures: deque[av.VideoFrame] = deque()
         self._grabbed: av.VideoFrame | av.Packet | None = None
         self._received_s = self._decoded_s = time.monotonic()
@@ -83,11 +83,11 @@ class StreamCapture:
                 raise NotYet
             return self._clock.captured_s(self._grabbed.pts / TICKS)
 
-    def retrieve(self) -> Array | None:
+    def retrieve(self) -> Seen | None:
         picture = (
             next(iter(self._decode(self._grabbed)), None) if isinstance(self._grabbed, av.Packet) else self._grabbed
         )
-        return picture and self._converter.to_bgr(picture)
+        return picture and Seen(self._converter.to_bgr(picture), None, self._key_frames.latest)
 
     def close(self) -> None:
         with self._arrival:
@@ -99,6 +99,8 @@ class StreamCapture:
             pictures = self._decoder.decode(packet)
         except av.FFmpegError:  # damage, which the next key frame mends
             return []
+        for picture in pictures:
+            self._key_frames.note(picture)
         if pictures:
             self._decoded_s = time.monotonic()
         return pictures

@@ -9,6 +9,7 @@ from edge.config.camera import MAX_FPS, MIN_FPS
 from edge.sources.base import Source, public_name
 from edge.sources.ffmpeg import QUICK_START, Converter, has_timestamps, open_video
 from edge.sources.frame import Frame
+from edge.sources.keyframes import KeyFrames
 
 DURATION_SLACK_S = 1.0  # some containers state only a duration, which the sound track can stretch
 
@@ -40,7 +41,7 @@ class VideoSource(Source):
             raise InputError(f"{self._name} does not state a usable frame rate: set camera.fps")
         self._number, self._stored, self._position_s = 0, 0, 0.0
         self._start_s = float((self._stream.start_time or 0) * (self._stream.time_base or 0))
-        self._pictures, self._converter = self._decode(), Converter()
+        self._pictures, self._converter, self._key_frames = self._decode(), Converter(), KeyFrames()
 
     def read(self, timeout_s: float) -> Frame:
         if (picture := next(self._pictures, None)) is None:
@@ -48,7 +49,9 @@ class VideoSource(Source):
             raise EOFError
         self._number += 1
         self._position_s = max(self._position_s, (picture.time or 0) - self._start_s)
-        return Frame(self._number, (self._number - 1) / self.fps, self._converter.to_bgr(picture))
+        self._key_frames.note(picture)
+        image = self._converter.to_bgr(picture)
+        return Frame(self._number, (self._number - 1) / self.fps, image, key_frame=self._key_frames.latest)
 
     def close(self) -> None:
         self._container.close()

@@ -36,13 +36,13 @@ class PictureChecks:
         FreezeWatch.warm()
         KnockWatch.warm()
 
-    def update(self, t_s: float, image: Array, tracks: Array) -> frozenset[Fault]:
+    def update(self, t_s: float, image: Array, tracks: Array, key_frame: Array | None = None) -> frozenset[Fault]:
         """The signs as of this frame. It is for the caller's latch to make them last."""
         image = np.ascontiguousarray(image)
         if t_s - self._look_s >= LOOK_S - 1e-6:
             self._look_s, self._spoilt = t_s, self._look(t_s, image)
         if self._lens.picture_clear:  # black and white do not change either
-            self._frozen = self._freeze.update(t_s, image, tracks)
+            self._frozen = self._freeze.update(t_s, image, tracks, key_frame)
         signs = self._spoilt | {Fault.FROZEN} if self._frozen else self._spoilt
         if self._knock.moved:
             signs |= {Fault.CAMERA_MOVED}

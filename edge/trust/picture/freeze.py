@@ -2,7 +2,7 @@
 
 Only movement and a sensor's noise prove that a picture is live. Mere change does not: a rate-controlled encoder keeps
 reworking a frozen picture, and may change it more than a live one. But a frugal encoder drops the noise, and then a key
-frame that differs from the last is all that a quiet street shows. That is believed while nothing speaks against it.
+frame that differs from the last is all that a quiet street shows. That is believed until one repeats an earlier one.
 """
 
 from collections import deque
@@ -10,6 +10,7 @@ from math import inf
 
 import numpy as np
 
+from edge.trust.picture.echo import Echo
 from edge.trust.picture.life import Movement, Noise, Refresh, anyone_in_view
 from edge.trust.picture.pulse import Pulse
 from edge.trust.picture.rhythm import LEAST_WAIT_S
@@ -26,7 +27,7 @@ class FreezeWatch:
     def __init__(self, size_px: tuple[int, int]) -> None:
         self.caught = False  # it has been seen to freeze, so nothing but proof will do
         self._pulse, self._size_px = Pulse(size_px), size_px
-        self._movement, self._noise, self._refresh = Movement(), Noise(), Refresh()
+        self._movement, self._noise, self._refresh, self._echo = Movement(), Noise(), Refresh(), Echo()
         self._stepped_s: float | None = None  # in the frames' time. The others count only the time watched.
         self._watched_s, self._proven_s = 0.0, -inf
         self._busy = self._skipped = False
@@ -38,7 +39,7 @@ class FreezeWatch:
         anyone_in_view(nobody)
         Movement().stopped_dead(0.0, nobody)
 
-    def update(self, t_s: float, image: Array, tracks: Array) -> bool:
+    def update(self, t_s: float, image: Array, tracks: Array, key_frame: Array | None = None) -> bool:
         since_s = 0.0 if self._stepped_s is None else min(t_s - self._stepped_s, LONGEST_STEP_S)
         now_s = self._watched_s + since_s
         if self._stepped_s is None or since_s >= (BUSY_STEP_S if self._busy else STEP_S):
@@ -48,10 +49,12 @@ class FreezeWatch:
             self._skipped |= since_s >= STEP_S
         unproven_s = now_s - max(self._proven_s, 0.0) + 1e-6
         if unproven_s < LEAST_WAIT_S or self.caught:
+            self._echo.forget(key_frame)
             return self.caught
         self.caught = (
             (self._proven_s == -inf and anyone_in_view(tracks))  # and nobody has ever stirred
             or self._movement.stopped_dead(now_s, tracks)
+            or self._echo.repeats(key_frame)
             or self._noise.gone(now_s)
             or self._refresh.given_up(now_s)
             or unproven_s >= self._patience_s()

@@ -63,7 +63,8 @@ def changes(watcher, recording, tracks=NOBODY):
     sight, log = watcher if isinstance(watcher, PictureChecks) else PictureChecks(watcher), [(0.0, set())]
     latch = Latch()
     for frame in recording:
-        if (faults := latch.update(frame.t_s, sight.update(frame.t_s, frame.image, tracks))) != log[-1][1]:
+        signs = sight.update(frame.t_s, frame.image, tracks, frame.key_frame)
+        if (faults := latch.update(frame.t_s, signs)) != log[-1][1]:
             log.append((frame.t_s, set(faults)))
     return log[1:]
 

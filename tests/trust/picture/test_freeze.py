@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from edge.trust.picture import PictureChecks, freeze
+from edge.trust.picture.echo import Echo
 from edge.trust.picture.pulse import Pulse
 from tests.support import spoil
 from tests.trust.picture.scenery import changes, restarted
@@ -119,6 +120,35 @@ def test_an_empty_street_that_loses_its_noise_is_frozen(campus, tmp_path):
         campus.site, spoil.encoded(quiet, tmp_path / "v.mkv", 7, 1, spoil.at_rate(spoil.X264, "600k"))
     )
     assert faults == {"frozen"} and 8 < raised_s <= 11.5
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    "codec",
+    [spoil.at_rate(spoil.X264, "100k"), f"{spoil.X264} -b:v 100k", spoil.at_rate(spoil.X265, "80k")],
+    ids=["H.264", "H.264 with B-frames", "H.265"],
+)
+def test_an_empty_street_behind_a_starved_encoder_is_frozen_once_a_key_frame_repeats(campus, codec, tmp_path):
+    """It is live for 30 s, with faint noise that only key frames carry, under a sky that is burnt out."""
+
+    def sky(image, t_s):
+        return cv2.rectangle(image, (0, 0), (384, 60), (255, 255, 255), -1)
+
+    quiet = campus.emptied().shrunk(384).play(90, spoil.together(spoil.noisy(0.7), sky), fps=3)
+    recording = spoil.encoded(spoil.spoiled(quiet, spoil.frozen(), 30), tmp_path / "v.mkv", 3, 1, codec)
+    [(raised_s, faults)] = changes(campus.site, recording)
+    assert faults == {"frozen"} and 30 < raised_s < 75
+
+
+def test_only_detailed_blocks_of_key_frames_since_the_last_sign_of_life_can_repeat():
+    first, second, third = np.random.default_rng(0).integers(0, 256, (3, 288, 384), np.uint8)
+    first[:160] = second[:160] = third[:160] = 255
+    echo = Echo()
+    assert [echo.repeats(each) for each in (None, first, first, second, third)] == [False] * 5
+    assert not echo.repeats(np.hstack([first[:, :160], second[:, 160:320], third[:, 320:]]))
+    assert echo.repeats(np.hstack([first[:, :208], second[:, 208:]]))
+    echo.forget(third)
+    assert not any(echo.repeats(each) for each in (first.copy(), first[:200], first[:8, :8], first[:8, :8]))
 
 
 def test_neither_a_reload_nor_a_restart_ends_a_freeze_but_movement_does(street):
