@@ -8,14 +8,13 @@ import numpy as np
 from trackers.arrays import Array
 from trackers.boxes import area, overlap, shared_area
 from trackers.ground.occupancy import Occupancy
-from trackers.ground.stature import adult_height_px
 from trackers.ground.view import unproject
 from trackers.jit import kernel
+from trackers.multi.association import lies
 
 OWN_SHARE = 0.5  # of a box that lies inside a tracked person's, from which it is theirs
 SAME_OVERLAP = 0.5  # intersection over union
 STANDING_MPS = 0.3
-LYING = 0.6  # of an adult's height, at most
 # An upright thing that is found so often, over so long, with nobody standing there, is a fixture such as a bollard.
 FIXTURE_LOOKS, FIXTURE_S, FORGOTTEN_S, MOST_REMEMBERED = 5, 10.0, 30.0, 64
 
@@ -67,20 +66,13 @@ def _find(t_s: float, views: Array, boxes_ltrb: Array, tracks: Array, remembered
         thing = things[count]
         _copy_box(box, thing)
         thing.xy_m[0], thing.xy_m[1] = x_m, y_m
-        thing.lying, thing.round_someone = _lies(view, box), False
+        thing.lying, thing.round_someone = lies(view, box), False
         for track in tracks:
             if track.id and shared_area(box, track.box_ltrb) > OWN_SHARE * area(track.box_ltrb):
                 thing.round_someone = True
         thing.fixture_s = np.inf if thing.lying else _remember(t_s, box, remembered)
         count += 1
     return count
-
-
-@kernel
-def _lies(view: Any, box: Array) -> bool:
-    left, top, right, bottom = box
-    adult_px = adult_height_px(view, bottom, unproject(view, (left + right) / 2, bottom)[2])
-    return bool(bottom - top < min(LYING * adult_px, (right - left) * view.pixel_aspect))
 
 
 @kernel
@@ -92,7 +84,7 @@ def _postures(views: Array, boxes_ltrb: Array, tracks: Array) -> tuple[Array, Ar
             best, ids[count] = 0.0, track.id
             for box in boxes_ltrb:
                 if overlap(box, track.box_ltrb) > best:
-                    best, lying[count] = overlap(box, track.box_ltrb), _lies(views[0], box)
+                    best, lying[count] = overlap(box, track.box_ltrb), lies(views[0], box)
             count += 1
     return ids[:count][lying[:count]], ids[:count][~lying[:count]]
 

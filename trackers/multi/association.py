@@ -28,6 +28,7 @@ SCORE, CUT, NOISE, INDEX, RIDING, FOREGROUND, X, Y = range(4, 12)  # the columns
 AREA_MARGIN_M = 0.5  # so that someone on the area's edge does not flicker
 GATE = 4.0  # standard deviations
 PERSON_M2 = 1.7**2  # one square box height
+HIGHEST_LYING, SHORTEST_LYING, LONGEST_LYING = 0.6, 0.45, 1.5  # of an adult's height
 LYING_NOISE = 0.25  # of their height: they may lie to either side of where they stood
 FAINT_CLAIM = 0.05  # a faint candidate gets only what nobody else can use
 RESIZED = 0.2  # the log of a change in height that no step explains
@@ -54,7 +55,8 @@ def measure(context: Array, boxes_ltrb: Array, scores: Array, riding: Array, for
         cut = NO_FEET if abs(bottom - view.height_px) < slack_px else NO_HEAD if abs(top) < slack_px else WHOLE
         noise = np.hypot(jitter, p.noise_floor) * (1 + p.weak_noise * (1 - score))
         adult_px = adult_height_px(view, bottom, depth_m)
-        if cut == WHOLE and _lying(aspect(view, boxes_ltrb[d]), (bottom - top) / adult_px):
+        length = (right - left) * view.pixel_aspect / adult_px
+        if cut == WHOLE and lies(view, boxes_ltrb[d]) and SHORTEST_LYING < length < LONGEST_LYING:
             # All that such a box tells is where they are. It stands for them as they would stand there.
             half_px, middle_px = ASPECT * adult_px / view.pixel_aspect / 2, (left + right) / 2
             left, top, right = middle_px - half_px, bottom - adult_px, middle_px + half_px
@@ -67,9 +69,11 @@ def measure(context: Array, boxes_ltrb: Array, scores: Array, riding: Array, for
 
 
 @kernel
-def _lying(aspect: float, stature: float) -> bool:
-    """Whether a box is low, and about as long as a person is tall. `stature` is its height over an adult's."""
-    return stature < 0.6 and aspect > 1.0 and 0.45 < aspect * stature < 1.5
+def lies(view: Any, box: Array) -> bool:
+    """Whether a box is low, and longer than it is high."""
+    left, top, right, bottom = box[0], box[1], box[2], box[3]
+    adult_px = adult_height_px(view, bottom, unproject(view, (left + right) / 2, bottom)[2])
+    return bool(bottom - top < min(HIGHEST_LYING * adult_px, (right - left) * view.pixel_aspect))
 
 
 @kernel
