@@ -119,6 +119,15 @@ def test_on_a_jetson_an_upgrade_keeps_the_gpu_build(system, tmp_path):
     assert removal.endswith("onnxruntime") and gpu.endswith(wheel.name) and "jammy.txt" in gpu
 
 
+def test_on_a_jetson_offline_cores_are_named_and_the_cpu_build_is_one_that_stands_them(system):
+    system.become("nv_tegra_release", "jammy")
+    system.sh("cd /sys/devices/system; mount -t tmpfs cores cpu; echo 0-3 >cpu/online; echo 0-5 >cpu/present")
+    result = system.install()
+    assert result.returncode == 0 and "only cores 0-3 of 0-5 are online" in result.stderr
+    [constraints] = [word for word in system.calls("pip install")[0].split() if word.endswith(".txt")]
+    assert "onnxruntime==1.18.1" in Path(constraints).read_text().splitlines()
+
+
 @pytest.mark.parametrize(
     "arguments", [["--model"], ["--model", "absent.onnx"], ["--force"], ["--onnxruntime", __file__]]
 )

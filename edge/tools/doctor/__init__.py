@@ -14,6 +14,7 @@ def examine(site: Site) -> Iterator[tuple[str, Finding]]:
     health: dict[str, Any] = {}  # of a daemon that is running for this site
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "user": system.user,
+        "cores": system.cores,
         "devices": lambda: system.devices(site),
         "folders": system.folders,
         "broker": lambda: broker.connection(site, health),

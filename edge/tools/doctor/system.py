@@ -11,6 +11,7 @@ from pathlib import Path
 
 from edge.config import Site
 from edge.daemon import installed
+from edge.detectors.cores import offline_cores
 from edge.detectors.models import cache_folder
 from edge.tools.doctor.finding import Finding, Verdict
 
@@ -28,6 +29,12 @@ def user() -> Iterator[Finding]:
     else:
         groups = ", ".join(sorted({_group_name(gid) for gid in (os.getegid(), *os.getgroups())}))
         yield Finding(Verdict.OK, f"{name}, in the groups {groups}")
+
+
+def cores() -> Iterator[Finding]:
+    """Whether the installed onnxruntime survives it shows under `detector`."""
+    if offline := offline_cores():
+        yield Finding(Verdict.NOTE, f"{offline}, which many builds of onnxruntime cannot stand; 1.18.1 can")
 
 
 def devices(site: Site) -> Iterator[Finding]:
