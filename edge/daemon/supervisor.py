@@ -21,6 +21,7 @@ DEADLINE_S = 2.0  # for one frame; with the wait for that frame, the fault is ou
 ABANDON_S = 5.0  # until then, a slow answer is waited for, since a new detector's first look is its slowest
 FAILURES_ALLOWED = 3  # in a row; a new detector has to learn the street again, so one error does not end the old
 REMAKE_EVERY_S = 5.0
+CLOSE_S = 5.0  # for an old detector to let go of its chip
 GIVE_UP_S = 120.0
 MAX_HUNG = 3  # a thread cannot be killed, and each holds a detector's memory
 
@@ -51,6 +52,8 @@ class _Worker:
                 self.answers.put(self.detector.detect(*question))
             except Exception as error:
                 self.answers.put(error)
+        if hasattr(self.detector, "close"):  # on this thread, since a wedged chip may never let it return
+            self.detector.close()
 
 
 class Supervised:
@@ -60,6 +63,7 @@ class Supervised:
         self.backend = detector.backend
         self._worker: _Worker | None = _Worker(detector)
         self._retired: list[threading.Thread] = []
+        self._closing: threading.Thread | None = None
         self._making: Future[Detector] | None = None
         self._made_s = -math.inf
         self._has_worked = False
@@ -92,6 +96,8 @@ class Supervised:
             self._worker.questions.put(None)
             if self._worker.asked_s is not None:
                 self._retired.append(self._worker.thread)
+            else:
+                self._closing = self._worker.thread
         self._worker = None
 
     def _ask(self, worker: _Worker, question: tuple[Array, float, Array]) -> Detections | None:
@@ -127,7 +133,7 @@ class Supervised:
                 self.close()
         elif self._making is None:
             if now_s - self._made_s >= REMAKE_EVERY_S:
-                self._made_s, self._making = now_s, in_background(lambda: warmed_detector(self._site), "new detector")
+                self._made_s, self._making = now_s, in_background(self._remake, "new detector")
         elif self._making.done():
             made, self._making = self._making, None
             if error := made.exception():
@@ -135,3 +141,8 @@ class Supervised:
             else:
                 self._worker, self.backend = _Worker(made.result()), made.result().backend
                 log.info("made the detector again: %s", self.backend)
+
+    def _remake(self) -> Detector:
+        if self._closing:  # until then, a new detector would share the old one's handle, wedged as it may be
+            self._closing.join(CLOSE_S)
+        return warmed_detector(self._site)

@@ -1,6 +1,8 @@
 """Detectors find people in pictures. Each library loads only when its detector is chosen."""
 
-from typing import Protocol
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import shapely
@@ -42,6 +44,16 @@ class InCamera:
         raise InputError("a .rpk model runs only in the AI Camera: for a recording, set detector.model to another")
 
 
+class OnChip:
+    """A detector that holds a chip until it is closed."""
+
+    def __init__(self, detector: Detector, close: Callable[[], object]) -> None:
+        self.backend, self._detector, self.close = detector.backend, detector, close
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._detector, name)
+
+
 def create_detector(site: Site) -> Detector:
     settings = site.detector
     if settings.model == "foreground":
@@ -51,11 +63,25 @@ def create_detector(site: Site) -> Detector:
     if settings.compiled_for == "imx500":
         return InCamera()
 
-    from edge.detectors.square import SquarePixels, squared
+    from edge.detectors.models import locate_model
+    from edge.detectors.square import squared
+
+    path, scene = locate_model(settings.model), squared(site.ground)
+    places_m = [_watched_ground(crossing) for crossing in site.crossings]
+    if settings.compiled_for == "hailo":
+        from edge.detectors.hailo import HailoNetwork
+        from edge.detectors.whole import WholeFrameDetector
+
+        hailo = HailoNetwork(path, settings)
+        return OnChip(_for_site(site, places_m, WholeFrameDetector(scene, hailo, site.camera.thermal)), hailo.close)
+    return _for_site(site, places_m, _onnx_detector(site, path, scene, places_m))
+
+
+def _for_site(site: Site, places_m: list[shapely.Geometry], detector: Detector) -> Detector:
+    """What every network needs round it: the site's own pixels, and a second witness at the crossings."""
+    from edge.detectors.square import SquarePixels
     from edge.detectors.witness.detector import TwoWitnesses
 
-    places_m = [_watched_ground(crossing) for crossing in site.crossings]
-    detector = _network_detector(site, squared(site.ground), places_m)
     if site.ground.camera.pixel_aspect != 1:
         detector = SquarePixels(site.ground, detector)
     return TwoWitnesses(site.ground, places_m, detector) if places_m else detector
@@ -67,22 +93,14 @@ def _watched_ground(crossing: Crossing) -> shapely.Geometry:
     return shapely.union_all([roadway, *crossing.waiting_areas]).buffer(SPARE_M)
 
 
-def _network_detector(site: Site, scene: Scene, places_m: list[shapely.Geometry]) -> Detector:
-    from edge.detectors.models import locate_model
-    from edge.detectors.whole import WholeFrameDetector, input_size
-
-    settings, thermal = site.detector, site.camera.thermal
-    path = locate_model(settings.model)
-    if settings.compiled_for == "hailo":
-        from edge.detectors.hailo import HailoNetwork
-
-        return WholeFrameDetector(scene, HailoNetwork(path, settings), thermal)
-
+def _onnx_detector(site: Site, path: Path, scene: Scene, places_m: list[shapely.Geometry]) -> Detector:
     from edge.detectors.crops.detector import CropDetector
     from edge.detectors.crops.yolox import Yolox
     from edge.detectors.runtime import open_network
     from edge.detectors.ssd import SsdNetwork
+    from edge.detectors.whole import WholeFrameDetector, input_size
 
+    settings, thermal = site.detector, site.camera.thermal
     network = open_network(path, settings, input_size(scene, places_m))
     # Crops come in ever-changing shapes, which save a CPU most of its work and would cost a GPU a new engine each.
     if network.backend == CropDetector.backend:

@@ -5,14 +5,19 @@ import hashlib
 import logging
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import onnxruntime
 
 from edge import InputError
+from edge.daemon.engine import build_engine
+from edge.detectors.cores import try_onnxruntime
 from edge.detectors.models import cache_folder
 from trackers.arrays import Array
+
+try_onnxruntime()
+import onnxruntime  # noqa: E402
 
 # Best first. Each leaves what it cannot run to those after it.
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
@@ -89,14 +94,21 @@ def _on_tensorrt(identity: bytes, start: Callable[[str, dict[str, Any]], T]) -> 
 def whole_session(model: str | bytes, accelerator: str, options: dict[str, Any]) -> onnxruntime.InferenceSession:
     """For large pictures of one shape."""
     provider, *rest = list(PROVIDERS.values())[list(PROVIDERS).index(accelerator) :]
+    providers = [(provider, options), *((name, {}) for name in rest)]
+    not_loaded = _NotLoaded(f"{accelerator} did not load: {GPU_REMEDY}")
+    # An engine file alone proves nothing: a model may need several, and a build may have been cut short.
+    if accelerator == "tensorrt" and not (built := Path(options["trt_engine_cache_path"], "built")).exists():
+        if not build_engine(model, providers):
+            raise not_loaded
+        built.touch()
     setup = onnxruntime.SessionOptions()
     setup.log_severity_level = 4
     setup.add_session_config_entry("session.intra_op.allow_spinning", "0")  # threads would spin between frames
-    session = onnxruntime.InferenceSession(model, setup, [(provider, options), *rest])
+    session = onnxruntime.InferenceSession(model, setup, providers)
     # A provider that cannot load is dropped with no error, and so is one that fails in mid-run.
     session.disable_fallback()
     if session.get_providers()[0] != provider:
-        raise _NotLoaded(f"{accelerator} did not load: {GPU_REMEDY}")
+        raise not_loaded
     return session
 
 

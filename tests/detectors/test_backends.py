@@ -1,4 +1,8 @@
+import contextlib
+import os
+import signal
 import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -11,13 +15,17 @@ from onnx import TensorProto, helper, numpy_helper
 from edge import InputError
 from edge.config import Site, load_site
 from edge.config.detector import DEFAULT_MODEL
-from edge.detectors import create_detector, hailo
+from edge.daemon import supervisor
+from edge.daemon.threads import in_background
+from edge.detectors import DetectorFailed, create_detector, hailo
 from edge.detectors.crops.detector import CropDetector
 from edge.detectors.runtime import OnnxNetwork
 from edge.detectors.whole import WholeFrameDetector, _watched_window
 from edge.sources.mot import read_rows
+from tests.support.broker import wait_until
 from tests.support.hardware import site_with
 from tests.support.picamera import Board
+from tests.support.tensorrt import onnxruntime as gpu_build
 from trackers.arrays import TRACK
 from trackers.boxes import overlap
 
@@ -108,47 +116,60 @@ def test_the_window_holds_everyone_in_the_area_and_little_else():
 
 @pytest.fixture
 def gpu(monkeypatch, tmp_path):
-    """The GPU build's behaviour, over the real CPU provider."""
+    """The GPU build's behaviour, over the real CPU provider. Gives the number of engines built so far."""
 
     class Session(onnxruntime.InferenceSession):
-        loadable, engines_built = (TRT, CUDA, CPU), 0
-
         def __init__(self, model, options, providers):
             super().__init__(model, options, [CPU])
-            asked = dict(each if isinstance(each, tuple) else (each, {}) for each in providers)
-            self.get_providers = lambda: [name for name in asked if name in Session.loadable]  # and no error
-            if TRT in self.get_providers():
-                engine = Path(asked[TRT]["trt_engine_cache_path"], "model_sm87.engine")
-                if not (asked[TRT]["trt_engine_cache_enable"] and engine.exists()):
-                    Session.engines_built += 1
-                    engine.write_text("engine")
-                if engine.read_text() != "engine":
-                    raise RuntimeError("TensorRT EP could not deserialize engine from cache")
+            self.get_providers = gpu_build.InferenceSession(model, options, providers).get_providers
 
+    (builds := tmp_path / "builds").touch()
+    monkeypatch.setenv("GPU_BUILDS", str(builds))
+    monkeypatch.setenv("GPU_LOADABLE", TRT + CUDA + CPU)
+    monkeypatch.setenv("PYTHONPATH", str(Path(gpu_build.__file__).parent), prepend=os.pathsep)
     monkeypatch.setenv("CACHE_DIRECTORY", str(tmp_path / "cache"))
     monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [TRT, CUDA, CPU])
-    return Session
+    return lambda: len(builds.read_text())
 
 
 def test_an_engine_is_built_once_for_each_model_and_again_if_damaged(gpu, tmp_path):
     model = yolov8(tmp_path / "own.onnx")
-    assert [detector_for(model).backend for _ in range(2)] == ["onnxruntime-tensorrt"] * 2 and gpu.engines_built == 1
+    assert [detector_for(model).backend for _ in range(2)] == ["onnxruntime-tensorrt"] * 2 and gpu() == 1
     next(tmp_path.rglob("*.engine")).write_text("eng")
-    assert detector_for(model).backend == "onnxruntime-tensorrt" and gpu.engines_built == 2
+    assert detector_for(model).backend == "onnxruntime-tensorrt" and gpu() == 2
     detector_for(yolov8(tmp_path / "own.onnx", car=5))
-    assert gpu.engines_built == 3
+    assert gpu() == 3
 
 
 @pytest.mark.parametrize(("loadable", "backend"), [((CUDA, CPU), "onnxruntime-cuda"), ((CPU,), "onnxruntime-cpu")])
-def test_a_silent_fallback_is_reported_or_refused(gpu, tmp_path, caplog, loadable, backend):
+def test_a_silent_fallback_is_reported_or_refused(gpu, tmp_path, monkeypatch, caplog, loadable, backend):
     model = yolov8(tmp_path / "own.onnx")
     detector_for(model)
-    gpu.loadable = loadable
+    monkeypatch.setenv("GPU_LOADABLE", "".join(loadable))
     assert detector_for(model).backend == backend and "tensorrt did not load" in caplog.text
     with pytest.raises(InputError, match="groups video and render"):
         detector_for(model, accelerator="tensorrt")
     assert list(tmp_path.rglob("*.engine"))
+    with pytest.raises(InputError, match="groups video and render"):
+        detector_for(yolov8(tmp_path / "own.onnx", car=5), accelerator="tensorrt")  # with no engine yet
+
+
+def test_other_threads_go_on_while_an_engine_is_built(gpu, tmp_path, monkeypatch):
+    monkeypatch.setenv("GPU_BUILD_US", "2000000")
+    model, turns_s = yolov8(tmp_path / "own.onnx"), [time.monotonic()]
+    making = in_background(lambda: detector_for(model), "reload")
+    while not making.done():
+        time.sleep(0.02)
+        turns_s.append(time.monotonic())
+    assert (making.result().backend, gpu()) == ("onnxruntime-tensorrt", 1)
+    assert np.diff(turns_s).max() < 1.9
+
+
+def test_a_build_that_runs_out_of_memory_takes_only_itself_down(gpu, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("GPU_BUILD_SIGNAL", str(int(signal.SIGKILL)))
+    assert detector_for(yolov8(tmp_path / "own.onnx")).backend == "onnxruntime-cuda"
+    assert "is there enough memory" in caplog.text
 
 
 def test_an_accelerator_that_is_not_built_in(tmp_path, monkeypatch):
@@ -220,6 +241,30 @@ def test_a_hailo_that_cannot_run_names_the_remedy(hat, state, remedy):
     vars(board).update(state)
     with pytest.raises(InputError, match=remedy):
         hat(board)
+    assert all(handle.released for handle in board.hailo_handles)
+
+
+def test_a_wedged_hailo_gets_a_new_handle_whatever_reloads_came_before(hat, tmp_path, monkeypatch):
+    monkeypatch.setattr(hailo, "DEADLINE_S", 0.01)
+    board = Board()
+    board.hailo = sees_red
+    site, first = site_with(detector={"model": str(tmp_path / "yolov8s.hef")}), hat(board)
+    detector = supervisor.Supervised(site, first, lambda: None)
+    detector.switch_to(site, supervisor.warmed_detector(site))
+    create_detector(site)  # for a reload that was then refused
+    (tmp_path / "for_hailo10.hef").touch()
+    with pytest.raises(InputError, match="for this chip"):
+        detector_for(str(tmp_path / "for_hailo10.hef"))
+    board.hailo_handles[0].wedged = True
+
+    def finds_someone():
+        with contextlib.suppress(DetectorFailed):
+            return len(detector.detect(RED, 0.0, NO_TRACKS).scores)
+
+    wait_until(finds_someone)
+    assert [handle.released for handle in board.hailo_handles] == [True, False]
+    detector.close()
+    wait_until(lambda: board.hailo_handles[1].released)
 
 
 def test_on_a_gpu_the_default_takes_the_whole_area_at_one_size(data, gpu):
@@ -228,5 +273,5 @@ def test_on_a_gpu_the_default_takes_the_whole_area_at_one_size(data, gpu):
         Site.model_validate(settings | {"detector": {"model": str(data / f"models/{DEFAULT_MODEL}.xml")}})
     )
     found = detector.detect(cv2.VideoCapture(str(data / "clips/campus/video.mp4")).read()[1], 0.0, NO_TRACKS)
-    assert (detector.backend, gpu.engines_built) == ("onnxruntime-tensorrt", 1)
+    assert (detector.backend, gpu()) == ("onnxruntime-tensorrt", 1)
     assert (found.scores > 0.7).sum() >= 2 and len(found.looked_ltrb) == 1 and found.smallest_px == 20

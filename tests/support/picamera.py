@@ -1,4 +1,4 @@
-"""A stand-in for picamera2 0.3.38 with its IMX500 and Hailo wrappers, with the traps that the real ones have."""
+"""A stand-in for picamera2 0.3.34 with its IMX500 and Hailo wrappers, with the traps that the real ones have."""
 
 import atexit
 import threading
@@ -44,11 +44,13 @@ class Board:
             bbox_order=None,
             bbox_normalization=None,
         )
+        self.model, self.input_size = "imx219", (320, 320)
         self.hailo = None  # from an RGB picture to the output, or to None for no answer
+        self.hailo_handles = []  # set a handle's `wedged`, and it never answers again
 
     def modules(self):
         bound = {"board": self}
-        devices = SimpleNamespace(IMX500=type("IMX500", (_Imx500,), bound))
+        devices = SimpleNamespace(IMX500=type("IMX500", (_Imx500,), bound | {"__module__": __name__}))
         if self.hailo:
             devices.Hailo = type("Hailo", (_Hailo,), bound)
         return {
@@ -67,6 +69,7 @@ class _Picamera2:
         if self.board.held or any(camera.is_open for camera in self.board.opened):
             raise RuntimeError("Camera __init__ sequence did not complete.")
         self.is_open, self.started, self.jobs, self.lent = True, False, [], 0
+        self.camera_properties = {"Model": self.board.model}
         self.board.opened.append(self)
         atexit.register(self.close)
 
@@ -166,10 +169,15 @@ class _Imx500:
         if not self.board.present:
             raise RuntimeError("IMX500: Requested camera dev-node not found")
         assert not any(camera.is_open for camera in self.board.opened)
+        # On a Pi this is a PermissionError for all but root and the group sudo. Here the file is absent.
+        self.fw_progress = open("/sys/kernel/debug/imx500-fw:10-001a/fw_progress")  # noqa: SIM115
+        with open(network_file, "rb") as network:
+            if network.read() == b"cut short":
+                raise RuntimeError(f"No matching footer found in firmware file {network_file}")
         self.network_intrinsics = self.board.intrinsics
 
     def get_input_size(self):
-        return 320, 320
+        return self.board.input_size
 
     def get_outputs(self, metadata):
         return metadata["CnnOutputTensor"] and [np.array(each, np.float32) for each in metadata["CnnOutputTensor"]]
@@ -183,10 +191,29 @@ class _Imx500:
 
 
 class _Hailo:
+    TARGET, TARGET_REF_COUNT = None, 0  # all objects share one handle
+
     def __init__(self, hef_path):
         assert isinstance(hef_path, str)
         if not self.board.present:
             raise Exception("libhailort failed with error: 74 (HAILO_OUT_OF_PHYSICAL_DEVICES)")
+        wrapper = type(self)
+        if wrapper.TARGET is None:
+            wrapper.TARGET = SimpleNamespace(wedged=False, released=False)
+            self.board.hailo_handles.append(wrapper.TARGET)
+        wrapper.TARGET_REF_COUNT += 1
+        self.target = wrapper.TARGET
+        if "hailo10" in hef_path:
+            raise Exception("libhailort failed with error (HAILO_HEF_NOT_COMPATIBLE_WITH_DEVICE)")
+        self.configured_infer_model = object()
+
+    def close(self):
+        del self.configured_infer_model
+        wrapper = type(self)
+        wrapper.TARGET_REF_COUNT -= 1
+        if wrapper.TARGET_REF_COUNT == 0:
+            time.sleep(0.05)
+            self.target.released, wrapper.TARGET = True, None
 
     def get_input_shape(self):
         return 480, 640, 3
@@ -194,6 +221,6 @@ class _Hailo:
     def run_async(self, picture):
         assert picture.shape == (480, 640, 3) and picture.dtype == np.uint8 and picture.flags.c_contiguous
         future = Future()
-        if (output := self.board.hailo(picture)) is not None:
+        if not self.target.wedged and (output := self.board.hailo(picture)) is not None:
             future.set_result(output)
         return future
