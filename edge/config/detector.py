@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from edge.config.base import Invalid, Section, beside_site_file
+from edge.config.camera import CameraConfig
 from trackers import single
 
 FOLLOWERS = ("patch", "none", *single.NAMES)
@@ -33,6 +34,19 @@ class DetectorConfig(Section):
     def is_intel(self) -> bool:
         """Whether it is one of the Open Model Zoo's, as far as its name tells."""
         return os.path.basename(self.model).startswith("person-") and not self.compiled_for
+
+    def refusal_of(self, camera: CameraConfig, pixel_aspect: float | None) -> str | None:
+        """Why this model cannot work with that camera. The AI Camera's network sees the sensor, before any change."""
+        if self.compiled_for != "imx500":
+            return None
+        needs = {
+            "camera.source: picamera2": camera.source == "picamera2",
+            "camera.rotation 0 or 180": camera.rotation in (0, 180),
+            "camera.thermal: false": not camera.thermal,
+            "square pixels, with no calibration.pixel_aspect": pixel_aspect in (None, 1),
+        }
+        unmet = " and ".join(need for need, met in needs.items() if not met)
+        return f"a .rpk model runs in the AI Camera, on the sensor's own picture: it needs {unmet}" if unmet else None
 
     @field_validator("model")
     @classmethod

@@ -35,7 +35,8 @@ class Basis:
         lens = calibration.fingerprint if calibration.optics else None
         in_camera = weights if site.detector.compiled_for == "imx500" else None
         sized = camera.source in BOARD_CAMERAS or (camera.source or "").startswith("/dev/")  # others choose their own
-        picture = calibration.image_size if sized else None, calibration.sensor_crop, lens
+        view = (site.site, calibration.fingerprint) if camera.source in BOARD_CAMERAS else None  # it is kept by these
+        picture = calibration.image_size if sized else None, calibration.sensor_crop, lens, view
         kerbs = None if site.detector.model == "foreground" else site.crossings  # a network looks at them first
         return cls(
             (camera, camera.source and camera.address(), picture, in_camera),

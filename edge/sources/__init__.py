@@ -18,6 +18,7 @@ from edge.sources.paced import paced
 from edge.sources.stream import NetworkCamera
 from edge.sources.usb import UsbCamera
 from edge.sources.video import VideoSource, is_recording
+from edge.sources.view import CalibratedView
 
 __all__ = ["CameraStuck", "Source", "frames", "open_camera", "open_source", "paced", "public_name"]
 
@@ -37,44 +38,48 @@ def open_source(source: str, fps: float | None, site: Site | None = None) -> Sou
     login = {} if source == site.camera.source else {"username": None}
     camera = site.camera.model_copy(update={"source": source, "fps": fps, **login})
     network = site.detector if site.detector.compiled_for == "imx500" and source == site.camera.source else None
-    return straightened(open_camera(camera, calibration.image_size, calibration.sensor_crop, network), calibration)
+    return straightened(open_camera(camera, calibration.image_size, site, network), calibration)
 
 
 def open_camera(
     camera: CameraConfig,
     image_size: Size | None = None,
-    sensor_crop: tuple[int, ...] | None = None,
+    site: Site | None = None,
     network: DetectorConfig | None = None,
 ) -> Source:
-    """Pictures as the site file's pixels refer to them: upright, and not straightened."""
+    """Pictures as the site file's pixels refer to them: upright, and not straightened.
+
+    With a site, a board's camera is held to its calibrated view.
+    """
     assert camera.source is not None
     size = (image_size[1], image_size[0]) if image_size and camera.rotation in (90, 270) else image_size
-    if network and (camera.source != "picamera2" or camera.rotation in (90, 270)):
-        raise InputError("a .rpk model runs in the AI Camera: it needs camera.source: picamera2, and rotation 0 or 180")
+    if network and (refusal := network.refusal_of(camera, site.calibration.pixel_aspect if site else None)):
+        raise InputError(refusal)
     if camera.source in BOARD_CAMERAS:
-        return _open_board_camera(camera, size or DEFAULT_BOARD_SIZE, sensor_crop, network)
+        return _open_board_camera(camera, size or DEFAULT_BOARD_SIZE, CalibratedView(site) if site else None, network)
     return rotated(_open_other(camera, size), camera.rotation)
 
 
 def _open_board_camera(
-    camera: CameraConfig, size: Size, crop: tuple[int, ...] | None, network: DetectorConfig | None
+    camera: CameraConfig, size: Size, view: CalibratedView | None, network: DetectorConfig | None
 ) -> Source:
     fps = camera.fps or DEFAULT_LIVE_FPS
     if size[0] % 2 or size[1] % 2:
         raise InputError(f"calibration.image_size must be even numbers for {camera.source}")
     if camera.source == "jetson":
         jetson.require_gstreamer()
-        return rotated(LiveSource(partial(jetson.JetsonCapture, camera, fps, size), fps, "jetson"), camera.rotation)
+        source = LiveSource(partial(jetson.JetsonCapture, camera, fps, size, view), fps, "jetson")
+        return rotated(source, camera.rotation)
     picamera.import_picamera2()
     if network is None:
-        source = LiveSource(partial(picamera.PiCapture, camera, fps, size, crop), fps, "picamera2")
+        source = LiveSource(partial(picamera.PiCapture, camera, fps, size, view), fps, "picamera2")
         return source if camera.rotation == 180 else rotated(source, camera.rotation)
 
     from edge.detectors.models import locate_model
     from edge.sources import imx500
 
     locate_model(network.model)
-    return LiveSource(partial(imx500.AiCapture, network, camera, fps, size, crop), fps, "picamera2", imx500.UPLOAD_S)
+    return LiveSource(partial(imx500.AiCapture, network, camera, fps, size, view), fps, "picamera2", imx500.UPLOAD_S)
 
 
 def _open_other(camera: CameraConfig, size: Size | None) -> Source:

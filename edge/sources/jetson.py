@@ -2,8 +2,10 @@
 
 import contextlib
 import fcntl
+import logging
 import math
 import os
+import re
 import select
 import shutil
 import signal
@@ -17,6 +19,7 @@ import numpy as np
 from edge import InputError
 from edge.config.camera import CameraConfig
 from edge.sources.live import POLL_S, NotYet
+from edge.sources.view import CalibratedView, View
 from trackers.arrays import Array
 
 LAUNCHER = "gst-launch-1.0"
@@ -37,6 +40,11 @@ REMEDIES = {
     "camera provider": f"cannot reach Argus; {ARGUS}, and check that this process can see /tmp/argus_socket",
     "Frame Rate specified is greater": "camera.fps is more than the sensor gives in this camera.sensor_mode",
 }
+# How Argus lists the sensor's modes, and names the one that it took.
+LISTED = re.compile(rb"GST_ARGUS: (\d+) x (\d+) FR = ([\d.]+)")
+TAKEN = re.compile(rb"Output Stream W = (\d+) H = (\d+)")
+
+log = logging.getLogger(__name__)
 
 
 def require_gstreamer() -> None:
@@ -45,7 +53,10 @@ def require_gstreamer() -> None:
 
 
 class JetsonCapture:
-    def __init__(self, settings: CameraConfig, fps: float, size: tuple[int, int]) -> None:
+    def __init__(
+        self, settings: CameraConfig, fps: float, size: tuple[int, int], view: CalibratedView | None = None
+    ) -> None:
+        self._pinned_mode, self._view, self._mode_checked = settings.sensor_mode, view, False
         self._picture, self._filled, self._said = np.empty((*size[::-1], 4), np.uint8), 0, b""
         # Argus prints to standard output, so the pictures get a pipe of their own.
         reading, writing = os.pipe()
@@ -58,14 +69,16 @@ class JetsonCapture:
         mode = "width={},height={}".format(*settings.sensor_mode or size)
         pipeline = (
             f"nvarguscamerasrc sensor-id={settings.index} "
-            f"! video/x-raw(memory:NVMM),{mode},framerate={max(math.ceil(fps), SLOWEST_FPS)}/1 ! nvvidconv "
+            f"! video/x-raw(memory:NVMM),{mode},framerate={max(math.ceil(fps), SLOWEST_FPS)}/1 "
+            "! nvvidconv interpolation-method=Smart "  # the default, nearest neighbour, breaks up distant people
             f"! video/x-raw,format=BGRx,width={size[0]},height={size[1]} "
             f"! queue leaky=downstream max-size-buffers=1 ! fdsink fd={writing} sync=false"
         )
         try:
             # With SIGPIPE left ignored, the child releases the camera in good order even if we are killed.
+            # Without stdbuf, what Argus prints would stay in the child's buffer until it ended.
             self._child = subprocess.Popen(
-                [LAUNCHER, "--quiet", "--no-fault", *pipeline.split()],
+                ["stdbuf", "-oL", LAUNCHER, "--quiet", "--no-fault", *pipeline.split()],
                 bufsize=0,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
@@ -103,6 +116,9 @@ class JetsonCapture:
                 raise OSError(next(found, f"the pictures stopped; check the ribbon cable, and if it lasts, {ARGUS}"))
             if not ready:
                 raise NotYet
+        if not self._mode_checked:
+            self._check_mode()
+            self._mode_checked = True
         self._filled, self._due_s = 0, time.monotonic() + DEADLINE_S
         return self._taken_s
 
@@ -120,3 +136,20 @@ class JetsonCapture:
             self._child.wait()
         finally:
             self._messages.close()
+
+    def _check_mode(self) -> None:
+        """Asked for a size or a rate that no mode has, Argus takes another mode, with another view, and scales it."""
+        modes = [(int(width), int(height), round(float(fps))) for width, height, fps in LISTED.findall(self._said)]
+        taken = TAKEN.search(self._said)
+        if not modes or not taken:
+            log.warning("jetson: Argus did not name its sensor mode, so only the picture can show a change of view")
+            return
+        size = int(taken[1]), int(taken[2])
+        if self._pinned_mode and size != self._pinned_mode:
+            offered = ", ".join(f"[{width}, {height}] to {fps} fps" for width, height, fps in modes)
+            raise OSError(
+                f"Argus took the mode {list(size)} in place of {list(self._pinned_mode)}: camera.sensor_mode and "
+                f"camera.fps must fit one of {offered}"
+            )
+        if self._view:
+            self._view.check(View("{}x{}".format(*max(modes)), (0, 0, *size)))

@@ -3,11 +3,9 @@
 import atexit
 import concurrent.futures
 import importlib
-import logging
 import math
 import os
 import time
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,16 +13,14 @@ import numpy as np
 from edge import InputError
 from edge.config.camera import CameraConfig
 from edge.sources.live import POLL_S, NotYet, Seen, if_on_our_clock
+from edge.sources.view import CalibratedView, View
 from trackers.arrays import Array
 
 FIRST_FRAME_S = 5.0
 DEADLINE_S = 1.5
 SLOWEST_FPS = 10.0  # of the sensor: any slower, and its exposures smear people who walk. The rest are skipped.
-CROP_TOLERANCE_PX = 8  # of the sensor
 
 Size = tuple[int, int]
-
-log = logging.getLogger(__name__)
 
 
 def import_picamera2(module: str = "picamera2") -> Any:
@@ -51,10 +47,10 @@ class PiCapture:
     first_frame_s = FIRST_FRAME_S
 
     def __init__(
-        self, settings: CameraConfig, fps: float, size: Size, crop: tuple[int, ...] | None, index: int | None = None
+        self, settings: CameraConfig, fps: float, size: Size, view: CalibratedView | None, index: int | None = None
     ) -> None:
         self._camera = _open(settings.index if index is None else index)
-        self._calibrated_crop = crop
+        self._view = view
         self._job: Any = None
         self._request: Any = None
         try:
@@ -76,7 +72,8 @@ class PiCapture:
                 raise OSError("the pictures stopped; check the ribbon cable and the power supply") from None
             raise NotYet from None
         self._due_s, self._metadata = time.monotonic() + DEADLINE_S, self._request.get_metadata()
-        self._check_crop(tuple(self._metadata["ScalerCrop"]))
+        if self._view:
+            self._view.check(View(self._camera.camera_properties["Model"], tuple(self._metadata["ScalerCrop"])))
         # The two clocks that the sensor's time may be on differ only after a suspend, which a Pi cannot do.
         return if_on_our_clock(self._metadata["SensorTimestamp"] / 1e9)
 
@@ -113,15 +110,6 @@ class PiCapture:
         if request:
             request.release()
 
-    def _check_crop(self, crop: tuple[int, ...]) -> None:
-        if self._calibrated_crop is None:
-            _suggest(crop)
-        elif max(abs(a - b) for a, b in zip(crop, self._calibrated_crop)) > CROP_TOLERANCE_PX:
-            raise OSError(
-                f"it shows {list(crop)} of its sensor, but calibration.sensor_crop is {list(self._calibrated_crop)}: "
-                "that is another view, so restore the camera and camera.sensor_mode, or calibrate again"
-            )
-
 
 def _open(index: int) -> Any:
     library = import_picamera2().Picamera2
@@ -152,8 +140,3 @@ def _choose_mode(modes: list[dict[str, Any]], size: Size, fps: float, pinned: Si
         sizes = ", ".join(dict.fromkeys(str(list(mode["size"])) for mode in modes))
         raise OSError(f"camera.sensor_mode must be one of {sizes} on this camera")
     return min(choice, key=lambda m: (m["fps"] < fps, m["size"][0] < size[0], m["size"][0], -m["bit_depth"]))
-
-
-@cache
-def _suggest(crop: tuple[int, ...]) -> None:
-    log.info("to have a change of camera or view noticed, add to the calibration: sensor_crop: %s", list(crop))

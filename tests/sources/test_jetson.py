@@ -13,17 +13,30 @@ import pytest
 
 from edge import InputError
 from edge.config.camera import CameraConfig
+from edge.daemon.storage import state_folder
 from edge.sources import jetson, live
+from tests.support.broker import wait_until
 from tests.support.hardware import PATIENCE_S, problem_of, watch
 
 LAUNCHER = shutil.which("gst-launch-1.0")
 JETSON = {"source": "jetson", "index": 1, "sensor_mode": [320, 240]}
 STAND_IN = """#!/bin/sh
 echo "$@" > {folder}/asked
-echo "GST_ARGUS: Creating output stream"
 [ -e {folder}/refusal ] && cat {folder}/refusal && exit 1
-exec {launcher} $(echo "$@" | sed 's/nvarguscamerasrc sensor-id=1/videotestsrc is-live=true pattern=blue/
-    s/(memory:NVMM)/,format=NV12/; s/nvvidconv/videoconvert ! videoscale/')
+[ "$_STDBUF_O" = L ] && cat {folder}/report  # Argus uses printf, which holds its text back from a pipe
+exec {launcher} $(echo "$@" | sed "s/nvarguscamerasrc sensor-id=1/videotestsrc is-live=true pattern=${{PATTERN:-blue}}/
+    s/(memory:NVMM)/,format=NV12/; s/nvvidconv/videoconvert ! videoscale method=nearest-neighbour/
+    s/nearest-neighbour interpolation-method=Smart/lanczos/")
+"""
+REPORT = """GST_ARGUS: Available Sensor modes :
+GST_ARGUS: 3280 x 2464 FR = 21.000000 fps Duration = 47619048 ; Analog Gain range min 1.000000, max 10.625000;
+
+GST_ARGUS: 320 x 240 FR = 59.999999 fps Duration = 16666667 ; Analog Gain range min 1.000000, max 10.625000;
+
+GST_ARGUS: Running with following settings:
+   Camera index = 1
+   Camera mode  = 1
+   Output Stream W = {} H = {}
 """
 
 pytestmark = pytest.mark.skipif(not LAUNCHER, reason="needs: apt install gstreamer1.0-tools gstreamer1.0-plugins-base")
@@ -33,6 +46,7 @@ pytestmark = pytest.mark.skipif(not LAUNCHER, reason="needs: apt install gstream
 def children(tmp_path, monkeypatch):
     (tmp_path / "gst-launch-1.0").write_text(STAND_IN.format(folder=tmp_path, launcher=LAUNCHER))
     (tmp_path / "gst-launch-1.0").chmod(0o755)
+    (tmp_path / "report").write_text(REPORT.format(320, 240))
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setattr(live, "CLOSE_WAIT_S", PATIENCE_S)
     started, start = [], subprocess.Popen
@@ -49,6 +63,29 @@ def test_pictures_arrive_in_bgr_and_the_pipeline_is_taken_down_in_order(children
         assert frame.image[..., 0].min() > 230 and frame.image[..., 1:].max() < 30
     assert "(memory:NVMM),width=320,height=240,framerate=10/1" in (tmp_path / "asked").read_text()
     assert [child.returncode >= 0 for child in children] == [True]  # not ended by a signal
+
+
+def test_fine_detail_is_averaged_and_not_picked_from(children, monkeypatch):
+    monkeypatch.setenv("PATTERN", "checkers-1")
+    with watch((96, 72), camera=JETSON) as source:
+        assert source.read(PATIENCE_S).image.std((0, 1)).max() < 5
+
+
+def test_a_mode_that_argus_takes_in_place_of_the_one_asked_for_gives_no_frame(children):
+    with watch((64, 48), camera=JETSON | {"sensor_mode": [300, 200]}) as source:
+        assert "took the mode [320, 240] in place of [300, 200]" in (problem := problem_of(source))
+        assert "[3280, 2464] to 21 fps, [320, 240] to 60 fps" in problem and source.read(0.1) is None
+
+
+def test_a_changed_mode_is_noticed_with_nothing_typed(children, tmp_path):
+    camera = {"source": "jetson", "index": 1}
+    with watch((64, 48), camera=camera) as source:
+        assert source.read(PATIENCE_S)
+    wait_until(lambda: list(state_folder().glob("*.view.json")))
+    (tmp_path / "report").write_text(REPORT.format(3280, 2464))
+    with watch((64, 48), camera=camera) as source:
+        assert "first showed [0, 0, 320, 240]" in problem_of(source)
+        assert source.read(0.1) is None
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])

@@ -1,5 +1,4 @@
 import json
-import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -8,9 +7,12 @@ import numpy as np
 import pytest
 
 from edge import InputError
+from edge.daemon.reload import Basis
+from edge.daemon.storage import state_folder
 from edge.detectors import create_detector
 from edge.sources import imx500, live, picamera
 from tests.support import picamera as fake
+from tests.support.broker import wait_until
 from tests.support.hardware import PATIENCE_S, frame_where, problem_of, settings, site_with, watch
 
 PI = {"source": "picamera2", "fps": 30}
@@ -28,14 +30,11 @@ def board(monkeypatch):
     assert not any(camera.is_open for camera in board.opened)
 
 
-def test_a_small_picture_still_shows_the_whole_view_in_bgr(board, caplog):
-    caplog.set_level(logging.INFO)
-    picamera._suggest.cache_clear()
+def test_a_small_picture_still_shows_the_whole_view_in_bgr(board):
     with watch((640, 480), camera=PI) as source:
         image = source.read(PATIENCE_S).image
     assert image.shape == (480, 640, 3) and image[0, 0].tolist() == BLUE
     assert (board.opened[0].mode["size"], board.opened[0].mode["bit_depth"]) == ((1640, 1232), 10)
-    assert "sensor_crop: [0, 2, 3280, 2460]" in caplog.text
 
 
 def test_a_view_other_than_the_calibrated_one_gives_no_frame(board):
@@ -45,6 +44,38 @@ def test_a_view_other_than_the_calibrated_one_gives_no_frame(board):
     with watch((640, 480), stored, camera=PI | {"sensor_mode": [640, 480]}) as source:
         assert "it shows [1000, 752, 1280, 960] of its sensor" in problem_of(source)
         assert source.read(0.1) is None
+
+
+def first_seen():
+    with watch((640, 480), camera=PI) as source:
+        assert source.read(PATIENCE_S)
+    return wait_until(lambda: list(state_folder().glob("*.view.json")))[0]
+
+
+@pytest.mark.parametrize(("model", "camera"), [("imx219", {"sensor_mode": [640, 480]}), ("imx477", {})])
+def test_a_changed_view_is_noticed_with_nothing_typed(board, model, camera):
+    first_seen()
+    board.model = model
+    with watch((640, 480), camera=PI | camera) as source:
+        assert "first showed [0, 2, 3280, 2460] of imx219" in problem_of(source)
+        assert source.read(0.1) is None
+
+
+@pytest.mark.parametrize("calibration", [{"sensor_crop": [1000, 752, 1280, 960]}, {"pixel_aspect": 1}])
+def test_a_new_view_is_accepted_by_naming_it_or_by_a_new_calibration(board, calibration):
+    kept, camera = first_seen(), PI | {"sensor_mode": [640, 480]}
+    before, after = (Basis.of(site_with((640, 480), each, camera=camera)) for each in ({}, calibration))
+    assert before.source != after.source  # so a reload does it
+    with watch((640, 480), calibration, camera=camera) as source:
+        assert source.read(PATIENCE_S)
+    wait_until(lambda: "1000" in kept.read_text())
+
+
+def test_a_damaged_record_of_the_view_is_replaced(board, caplog):
+    (kept := first_seen()).write_text('{"crop": [1]}')
+    first_seen()
+    wait_until(lambda: "3280" in kept.read_text())
+    assert "damaged" in caplog.text
 
 
 def test_frames_carry_the_sensors_time(board):
@@ -152,6 +183,41 @@ def test_the_ai_camera_brings_its_own_boxes(board, ai, in_pixels):
     assert create_detector(site_with(**ai)).backend == "imx500"
 
 
+@pytest.mark.parametrize("name", ["imx500_network_yolo11n_pp.rpk", "imx500_network_yolov8n_pp.rpk", "own.rpk"])
+def test_a_network_that_declares_nothing_is_read_as_ultralytics_exports_it(board, ai, tmp_path, name):
+    (tmp_path / name).touch()
+    board.intrinsics, board.input_size = None, (640, 640)
+    board.tensors = [[[320, 160, 384, 480], [64, 64, 192, 128], [0, 0, 0, 0]], [0.8, 0.7, 0], [0, 2, 0], [2]]
+    detector = {"model": str(tmp_path / name)}
+    if name == "own.rpk":
+        with watch(camera=PI, detector=detector) as source:
+            assert "set detector.person_class" in problem_of(source)
+        detector |= {"person_class": 0, "vehicle_classes": [2]}
+    with watch((640, 480), camera=PI, detector=detector) as source:
+        found = source.read(PATIENCE_S).detections
+    assert found.boxes_ltrb == pytest.approx(np.array([[320, 120, 384, 360]]), abs=1.5)
+    assert found.vehicles_ltrb == pytest.approx(np.array([[64, 48, 192, 96]]), abs=1.5)
+    assert found.smallest_px == pytest.approx(24 * 480 / 640)
+
+
+@pytest.mark.parametrize(
+    ("tensors", "cause"),
+    [([[[0.2, 0.5, 0.7, 0.6]], [0.9], [0]], "boxes are from 0 to 1"), ([np.zeros(1000)], "finished boxes")],
+)
+def test_an_undeclared_network_of_another_kind_does_not_read_as_nobody(board, ai, tensors, cause):
+    board.intrinsics, board.tensors = None, tensors
+    with watch(camera=PI, detector=ai["detector"] | {"person_class": 0}) as source:
+        assert cause in problem_of(source)
+        assert source.read(0.1) is None
+
+
+def test_the_cable_is_blamed_only_when_the_ai_camera_is_missing(board, ai):
+    Path(ai["detector"]["model"]).write_text("cut short")
+    for board.present in (True, False):
+        with watch(**ai) as source:
+            assert ("ribbon cable" in problem_of(source)) != board.present
+
+
 def test_no_tensor_is_not_nobody(board, ai, monkeypatch):
     monkeypatch.setattr(imx500, "BLIND_AFTER_S", 1000)
     with watch((64, 48), **ai) as source:
@@ -166,12 +232,17 @@ def test_no_tensor_is_not_nobody(board, ai, monkeypatch):
 
 
 def test_networks_and_mountings_that_the_ai_camera_cannot_use(board, ai):
-    for camera in (PI | {"rotation": 90}, {"source": "/dev/video0"}):
-        with pytest.raises(InputError, match="picamera2, and rotation 0 or 180"):
-            watch(**ai | {"camera": camera})
+    for camera, calibration, need in [
+        (PI | {"rotation": 90}, {}, "camera.rotation 0 or 180"),
+        ({"source": "/dev/video0"}, {}, "camera.source: picamera2"),
+        (PI | {"thermal": True}, {}, "camera.thermal: false"),
+        (PI, {"pixel_aspect": 1.1}, "square pixels"),
+    ]:
+        with pytest.raises(InputError, match=f"it needs {need}"):
+            watch(calibration=calibration, **ai | {"camera": camera})
     board.tensors = [[[10, 10, 200, 90]], [0.9], [0]]
     with watch(**ai) as source:
         assert "boxes are in pixels" in problem_of(source)
     board.intrinsics.postprocess = "nanodet"
     with watch(**ai) as source:
-        assert "_pp.rpk" in problem_of(source)
+        assert "finished boxes" in problem_of(source)
