@@ -12,7 +12,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from edge.config.base import Invalid, Section, beside_site_file
 from edge.config.fit import check_fit, check_spread
-from edge.config.geometry import Point
+from edge.config.geometry import Point, refuse_degrees
 from edge.config.lens import read_lens
 from trackers.arrays import Array, Detections
 from trackers.ground.camera import MAX_DEPTH_M, Camera
@@ -44,6 +44,12 @@ class Calibration(Section):
     @classmethod
     def _resolve(cls, lens: str | None, info: ValidationInfo) -> str | None:
         return lens if lens in (None, "fit") else beside_site_file(lens, info)
+
+    @field_validator("points")
+    @classmethod
+    def _in_metres(cls, points: tuple[CalibrationPoint, ...]) -> tuple[CalibrationPoint, ...]:
+        refuse_degrees(tuple(point.ground for point in points))
+        return points
 
     @property
     def pixels(self) -> Array:

@@ -1,6 +1,5 @@
 """The `camera` section."""
 
-import os
 import re
 from typing import Literal
 from urllib.parse import quote, urlsplit
@@ -10,12 +9,12 @@ from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_va
 from edge import InputError
 from edge.config.base import Invalid, Section, beside_site_file
 from edge.config.calibration import Side
-from edge.config.mqtt import CREDENTIALS
+from edge.config.files import SecretPath, read_password
 
 BOARD_CAMERAS = ("picamera2", "jetson")
 URL = re.compile(r"(rtsps?|https?)://", re.IGNORECASE)
+TLS_SCHEMES = ("rtsps://", "https://")
 MIN_FPS, MAX_FPS = 0.1, 240.0
-MAX_PASSWORD_LENGTH = 1024
 MAX_RTSP_LOGIN = 127  # FFmpeg silently cuts off the rest
 
 
@@ -26,7 +25,8 @@ class CameraConfig(Section):
     thermal: bool = False  # warm is bright
     username: str | None = Field(default=None, min_length=1)
     password: SecretStr | None = None
-    password_file: str | None = Field(default=None, min_length=1, repr=False)  # may be a misplaced password
+    password_file: SecretPath | None = Field(default=None, repr=False)  # may be a misplaced password
+    certificate_file: SecretPath | None = None  # the camera's own, in place of the system's authorities
     transport: Literal["auto", "tcp", "udp"] = "auto"
     timestamps: bool = True  # whether a network stream's own are believed
     index: int = Field(default=0, ge=0, le=255)
@@ -39,7 +39,7 @@ class CameraConfig(Section):
             return self.source
         password = self.password.get_secret_value() if self.password else ""
         if self.password_file:
-            password = _read_password(self.password_file)
+            password = read_password("camera.password_file", self.password_file)
         login = ":".join(quote(part, "!$&'()*,;=") for part in (self.username, password))
         if self.source.startswith("rtsp") and len(login) > MAX_RTSP_LOGIN:
             raise InputError(
@@ -64,12 +64,6 @@ class CameraConfig(Section):
             raise ValueError("a URL must start with rtsp://, rtsps://, http:// or https://")
         return beside_site_file(source, info)
 
-    @field_validator("password_file")
-    @classmethod
-    def _resolve_file(cls, path: str | None, info: ValidationInfo) -> str | None:
-        path = path and path.replace("${CREDENTIALS_DIRECTORY}/", CREDENTIALS)
-        return path if path is None or path.startswith(CREDENTIALS) else beside_site_file(path, info)
-
     @field_validator("rotation")
     @classmethod
     def _quarter_turns(cls, degrees: int) -> int:
@@ -92,21 +86,11 @@ class CameraConfig(Section):
             raise Invalid("cannot hold a colon; the password has a key of its own", "username")
         return self
 
-
-def _read_password(path: str) -> str:
-    if path.startswith(CREDENTIALS):
-        if not (folder := os.environ.get("CREDENTIALS_DIRECTORY")):
-            raise InputError("camera.password_file names a systemd credential, so the unit needs LoadCredential=")
-        path = os.path.join(folder, path.removeprefix(CREDENTIALS))
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            password = file.read(MAX_PASSWORD_LENGTH + 1).rstrip("\n")
-    except (OSError, UnicodeError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
-        raise InputError(f"camera.password_file: cannot read the file: {reason}") from None
-    if not password or "\n" in password or len(password) > MAX_PASSWORD_LENGTH:
-        raise InputError("camera.password_file: the file must hold the password alone, on one line")
-    return password
+    @model_validator(mode="after")
+    def _certificate_is_used(self) -> "CameraConfig":
+        if self.certificate_file and not (self.source or "").startswith(TLS_SCHEMES):
+            raise Invalid("is only for a source that starts with rtsps:// or https://", "certificate_file")
+        return self
 
 
 def _has_host(url: str) -> bool:

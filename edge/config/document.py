@@ -8,6 +8,7 @@ import yaml
 
 from edge import InputError
 from edge.config.base import KeyPath
+from edge.config.files import encoding_of, read_capped
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000  # with aliases expanded
@@ -45,8 +46,7 @@ class Document:
 
     def _read(self) -> bytes:
         try:
-            with open(self.path, "rb") as file:
-                return file.read(MAX_BYTES + 1)
+            return read_capped(self.path, MAX_BYTES)
         except OSError as error:
             raise InputError(f"cannot read the site file {self.path}: {error.strerror}") from None
 
@@ -54,9 +54,10 @@ class Document:
         if len(raw) > MAX_BYTES:
             raise InputError(f"{self.path} is over {MAX_BYTES // 1_000_000} MB, the limit for a site file")
         try:
-            return raw.decode("utf-8-sig")
+            return raw.decode(encoding_of(raw))
         except UnicodeDecodeError as error:
-            raise self._error(raw[: error.start].count(b"\n") + 1, "not UTF-8 text: save the file as UTF-8") from None
+            line = raw[: error.start].count(b"\n") + 1
+            raise self._error(line, "not UTF-8 or UTF-16 text: save the file as UTF-8") from None
 
     def _only_document(self) -> Any:
         data = None

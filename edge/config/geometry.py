@@ -4,15 +4,26 @@ import itertools
 import re
 from typing import Annotated
 
+import numpy as np
 import shapely
 from pydantic import AfterValidator, Field
 
 MAX_VERTICES = 500
 MAX_COORDINATE = 1e8  # room for national survey grids
+DEGREES_SPAN = 0.02  # a kilometre or two in degrees, and less than anything that a camera watches in metres
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate]
 Points = tuple[Point, ...]
+
+
+def refuse_degrees(points: Points) -> None:
+    """Rounded as maps give them, they may also repeat or lie in line, so this comes before any other check."""
+    if len(set(points)) > 1 and np.ptp(points, axis=0).max() < DEGREES_SPAN and np.abs(points).max() <= 360:
+        raise ValueError(
+            "these look like latitude and longitude: give metres from any spot on the site, or on a survey grid such "
+            "as UTM. A degree of latitude is 111,200 m, and one of longitude is that times the latitude's cosine"
+        )
 
 
 def _without_repeats(points: Points) -> Points:
@@ -20,6 +31,7 @@ def _without_repeats(points: Points) -> Points:
 
 
 def _polyline(points: Points) -> Points:
+    refuse_degrees(points)
     points = _without_repeats(points)
     if len(points) < 2:
         raise ValueError("needs two or more different points")
@@ -27,6 +39,7 @@ def _polyline(points: Points) -> Points:
 
 
 def _polygon(points: Points) -> Points:
+    refuse_degrees(points)
     points = _without_repeats(points)
     if len(points) > 1 and points[0] == points[-1]:
         points = points[:-1]

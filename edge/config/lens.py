@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import yaml
 
+from edge.config.files import encoding_of, read_capped
 from trackers.arrays import Array
 from trackers.ground.lens import Lens
 
@@ -44,13 +45,10 @@ def read_lens(path: str, image_size: tuple[int, int]) -> Lens:
 
 def _entries(path: str) -> dict[str, Any]:
     try:
-        with open(path, "rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+        raw = read_capped(path, MAX_BYTES)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}; give a calibration file, or 'fit'") from None
-    if len(raw) > MAX_BYTES:
-        raise ValueError(f"{path} is over {MAX_BYTES // 1_000_000} MB, the limit for a calibration file")
-    text = raw.decode("utf-8-sig", "replace").lstrip()
+    text = raw.decode(encoding_of(raw), "replace").lstrip()
     if max(accumulate(1 if mark in "[{" else -1 for mark in re.findall(r"[][{}]", text)), default=0) > MAX_DEPTH:
         raise ValueError(f"{path} is not an OpenCV calibration file: its brackets are over {MAX_DEPTH} deep")
     try:

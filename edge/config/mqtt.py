@@ -1,21 +1,15 @@
 """The `mqtt` section."""
 
-import contextlib
 import ipaddress
-import os
 import re
-import ssl
-from collections.abc import Iterator
 from typing import Any
 
-from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
-from edge import InputError
-from edge.config.base import Invalid, Name, Section, beside_site_file
+from edge.config.base import Invalid, Name, Section
+from edge.config.files import MAX_LOGIN_LENGTH, SecretPath, read_password
 
-CREDENTIALS = "$CREDENTIALS_DIRECTORY/"  # stays in a path until the file is read, so `check` needs no systemd
 PLAIN_PORT, TLS_PORT = 1883, 8883
-MAX_LOGIN_LENGTH = 8192  # room for a signed token
 
 
 class MqttConfig(Section):
@@ -23,11 +17,11 @@ class MqttConfig(Section):
     port: int = Field(default=PLAIN_PORT, ge=1, le=65535)
     username: str | None = Field(default=None, min_length=1, max_length=MAX_LOGIN_LENGTH)
     password: SecretStr | None = Field(default=None, repr=False)
-    password_file: str | None = Field(default=None, min_length=1, repr=False)  # may be a misplaced password
+    password_file: SecretPath | None = Field(default=None, repr=False)  # may be a misplaced password
     tls: bool = False
-    ca_file: str | None = Field(default=None, min_length=1)
-    cert_file: str | None = Field(default=None, min_length=1)
-    key_file: str | None = Field(default=None, min_length=1, repr=False)
+    ca_file: SecretPath | None = None
+    cert_file: SecretPath | None = None
+    key_file: SecretPath | None = Field(default=None, repr=False)
     tracks: bool = False
     home_assistant: bool = False
     discovery_prefix: Name = "homeassistant"
@@ -35,13 +29,7 @@ class MqttConfig(Section):
     def read_password(self) -> str | None:
         if self.password_file is None:
             return self.password.get_secret_value() if self.password else None
-        with reading("password_file", self.password_file) as path, open(path, encoding="utf-8-sig") as file:
-            password = file.read(2 * MAX_LOGIN_LENGTH).strip("\n")
-        if not (0 < len(password) <= MAX_LOGIN_LENGTH and password.isprintable()):
-            raise InputError(
-                f"mqtt.password_file must hold the password alone: one line of 1 to {MAX_LOGIN_LENGTH} characters"
-            )
-        return password
+        return read_password("mqtt.password_file", self.password_file)
 
     @field_validator("host")
     @classmethod
@@ -61,15 +49,6 @@ class MqttConfig(Section):
             raise ValueError(f"must be one line of 1 to {MAX_LOGIN_LENGTH} visible characters, in single quotes")
         return value
 
-    @field_validator("password_file", "ca_file", "cert_file", "key_file")
-    @classmethod
-    def _resolve(cls, path: str | None, info: ValidationInfo) -> str | None:
-        if path is None:
-            return None
-        path = path.replace("${CREDENTIALS_DIRECTORY}/", CREDENTIALS)
-        resolved = beside_site_file(path, info)
-        return path if path.startswith(CREDENTIALS) else resolved
-
     @model_validator(mode="after")
     def _complete(self) -> "MqttConfig":
         if self.password and self.password_file:
@@ -87,22 +66,3 @@ class MqttConfig(Section):
         if "port" not in given and self.tls:
             object.__setattr__(self, "port", TLS_PORT)
         return self
-
-
-@contextlib.contextmanager
-def reading(key: str, path: str) -> Iterator[str]:
-    """No error quotes the path, since a password is easily typed in its place."""
-    if path.startswith(CREDENTIALS):
-        if not (folder := os.environ.get("CREDENTIALS_DIRECTORY")):
-            raise InputError(
-                f"mqtt.{key} names a systemd credential, but none was passed: the unit needs LoadCredential="
-            )
-        path = os.path.join(folder, path.removeprefix(CREDENTIALS))
-    try:
-        yield path
-    except ssl.SSLError:
-        raise InputError(f"mqtt.{key} holds no certificate in PEM format") from None
-    except OSError as error:
-        raise InputError(f"mqtt.{key} cannot be read: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(f"mqtt.{key} is not UTF-8 text") from None

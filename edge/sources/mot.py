@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edge import InputError
+from edge.config.files import encoding_of, read_capped
 from trackers.arrays import Array, Detections
 
 MAX_BYTES = 256_000_000
@@ -64,13 +65,10 @@ def _refuse(path: Path, lines: Array, wrong: Array, message: str) -> None:
 
 def _open(path: Path) -> io.TextIOWrapper:
     try:
-        with open(path, "rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+        raw = read_capped(path, MAX_BYTES)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES // 1_000_000} MB, the limit for a file of boxes")
-    return io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig", "replace")
+    return io.TextIOWrapper(io.BytesIO(raw), encoding_of(raw), "replace")
 
 
 def _chunks(path: Path, text: io.TextIOWrapper) -> Iterator[tuple[Array, Array]]:
@@ -127,7 +125,7 @@ def _first_row(path: Path, chunk: list[str], lines: Array) -> tuple[int, str | N
                 )
         if index == len(chunk) - 1 and len(names) >= 7 and names[0].strip(" <>") == "frame":
             return len(chunk), None  # a header with no rows under it
-    raise InputError(f"{path}:{lines[0]}: expected UTF-8 text with rows of {LAYOUT}")
+    raise InputError(f"{path}:{lines[0]}: expected text with rows of {LAYOUT}")
 
 
 def _fault(line: str, delimiter: str | None, width: int) -> str | None:

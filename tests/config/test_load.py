@@ -1,4 +1,5 @@
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -222,3 +223,25 @@ def test_a_file_that_ends_in_mid_bracket_is_one_message(tmp_path):
     (tmp_path / "site.yaml").write_text("site: [")
     with pytest.raises(InputError, match=r"site\.yaml:1: "):
         load_site(tmp_path / "site.yaml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_as_powershell_saves_it(file, encoding):
+    expected = file.load("high-street", "Straße").model_dump()
+    file.path.write_bytes(file.clean.replace("high-street", "Straße").replace("\n", "\r\n").encode(encoding))
+    assert load_site(file.path).model_dump() == expected
+
+
+@pytest.mark.parametrize("digits", [4, 7])
+@pytest.mark.parametrize("origin", [(51.44, -0.94), (151.2, -33.87)])
+@pytest.mark.parametrize("key", ["ground", "polygon", "points"])
+def test_latitude_and_longitude_are_named(file, key, origin, digits):
+    def in_degrees(point):
+        return str([round(start + float(metres) / 1e5, digits) for start, metres in zip(origin, point.groups())])
+
+    lines = [line.partition(f"{key}: [") for line in file.clean.replace("[7, -1]]", "[7, 9]]").splitlines()]
+    text = "\n".join(a + re.sub(r"\[([-\d.]+), ([-\d.]+)\]", in_degrees, b + c) for a, b, c in lines)
+    if (key, digits) == ("points", 4):  # a line so short rounds to one point
+        assert "two or more different" in file.error(file.clean, text)
+    else:
+        assert "latitude and longitude: give metres" in file.error(file.clean, text)

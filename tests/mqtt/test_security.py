@@ -1,5 +1,6 @@
 import logging
 import shutil
+import ssl
 import subprocess
 
 import pytest
@@ -49,8 +50,9 @@ def test_tls_with_a_client_certificate_and_a_password_that_shows_nowhere(broker,
     assert "hunter2" not in f"{caplog.text} {heard.messages} {config} {config!r} {config.mqtt.model_dump_json()}"
 
 
-def test_systemd_credentials(tls, start, pki, tmp_path, monkeypatch):
-    (tmp_path / "password").write_bytes(b"\xef\xbb\xbf" + PASSWORD.encode() + b"\r\n")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_systemd_credentials(tls, start, pki, tmp_path, monkeypatch, encoding):
+    (tmp_path / "password").write_bytes(f"{PASSWORD}\r\n".encode(encoding))
     shutil.copy(pki / "unit.key", tmp_path / "key")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     files = {"password_file": "$CREDENTIALS_DIRECTORY/password", "key_file": "${CREDENTIALS_DIRECTORY}/key"}
@@ -67,6 +69,24 @@ def test_a_refused_password_is_named_once_and_a_mended_file_needs_no_restart(bro
     assert [record.message for record in caplog.records if record.levelno > logging.INFO] == [
         f"the broker at 127.0.0.1:{broker.guarded_port} refuses the connection (Not authorized); trying again"
     ]
+
+
+def test_an_authority_made_by_mosquittos_recipe_under_the_defaults_of_python_3_13(broker, start, tmp_path, monkeypatch):
+    def strict(*arguments, create=ssl.create_default_context, **options):
+        context = create(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    for command in (
+        "req -new -x509 -days 9 -extensions v3_ca -keyout ca.key -out ca.crt -nodes -subj /CN=authority",
+        "req -new -keyout server.key -out server.csr -nodes -subj /CN=localhost",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt -days 9",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    broker.stop()
+    broker.start(guarded=[f"certfile {tmp_path}/server.crt", f"keyfile {tmp_path}/server.key", "allow_anonymous true"])
+    start(mqtt={"host": "localhost", "port": broker.guarded_port, "ca_file": "ca.crt"}).online()
 
 
 def test_each_tls_failure_is_named(tls, start, pki, caplog):
@@ -90,7 +110,7 @@ def test_each_tls_failure_is_named(tls, start, pki, caplog):
         ({"password_file": "empty"}, "the password alone"),
         ({"password_file": "two"}, "the password alone"),
         ({"password_file": "long"}, "the password alone"),
-        ({"password_file": "utf16"}, "not UTF-8"),
+        ({"password_file": "latin"}, "not UTF-8"),
         ({"password": "hunter2", "username": None}, "needs mqtt.username"),
         ({"password": "hunter2", "password_file": "two"}, "not both"),
         ({"password": "hunter2\n"}, "one line"),
@@ -106,7 +126,7 @@ def test_each_tls_failure_is_named(tls, start, pki, caplog):
 )
 def test_bad_settings_are_one_error_that_quotes_no_secret(pki, monkeypatch, mqtt, cause):
     monkeypatch.delenv("CREDENTIALS_DIRECTORY", raising=False)
-    files = {"empty": b"\n", "two": b"me\nhunter2\n", "long": b"hunter2" * 9999, "utf16": "hunter2".encode("utf-16")}
+    files = {"empty": b"\n", "two": b"me\nhunter2\n", "long": b"hunter2" * 9999, "latin": b"hunter2\xdf"}
     for name, content in files.items():
         (pki / name).write_bytes(content)
     with pytest.raises(InputError, match=cause) as error:

@@ -101,7 +101,7 @@ def test_tcp_comes_first_and_the_transport_can_be_chosen(offered, asked, used):
         (None, "No such file"),
         (b"", "alone"),
         (b"a\nb", "alone"),
-        (b"\xff\xfea\0", "UTF-8"),
+        (b"Stra\xdfe", "UTF-8"),
         (b"#" * 50, "limit of 127"),
     ],
 )

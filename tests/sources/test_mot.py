@@ -28,6 +28,7 @@ def read(path, text):
     [
         CLEAN,
         CLEAN.rstrip(),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         *(CLEAN.replace(",", separator) for separator in (" ", "   ", "\t", ";", "; ", ", ", " , ")),
@@ -86,7 +87,7 @@ def test_a_bad_row_is_named_by_its_line(path, monkeypatch, row, cause, chunk_byt
         ("id,frame,left,top,width,height,score\n1,1,1,2,3,4,1\n", "column 1 is 'id'"),
         ("1,2,3,4\n", "has 4 columns"),
         ("l,-1,1,2,3,4,1\n" + CLEAN, ":1: the frame is 'l'"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (b"PK\3\4\0\0\xff" * 9, "expected text"),
         ("site: high-street\n", "expected"),
         ("1,-1,1,2,3,4,1\n" * 1001, "more than 1000 boxes"),
     ],

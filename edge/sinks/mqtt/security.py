@@ -5,7 +5,8 @@ import ssl
 from paho.mqtt.client import Client
 
 from edge import InputError
-from edge.config.mqtt import MqttConfig, reading
+from edge.config.files import reading
+from edge.config.mqtt import MqttConfig
 
 
 def secure(client: Client, config: MqttConfig) -> None:
@@ -27,12 +28,15 @@ def _tls_context(config: MqttConfig) -> ssl.SSLContext:
     if config.ca_file is None:
         context = ssl.create_default_context()
     else:
-        with reading("ca_file", config.ca_file) as path:
+        with reading("mqtt.ca_file", config.ca_file) as path:
             context = ssl.create_default_context(cafile=path)
+    # Python 3.13 sets this. It asks for extensions that authorities made by Mosquitto's own recipe do not have.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if config.cert_file:
-        with reading("key_file" if config.key_file else "cert_file", config.key_file or config.cert_file) as key:
+        holder = "mqtt.key_file" if config.key_file else "mqtt.cert_file"
+        with reading(holder, config.key_file or config.cert_file) as key:
             open(key).close()  # OpenSSL would not say which of the two files is missing
-        with reading("cert_file", config.cert_file) as path:
+        with reading("mqtt.cert_file", config.cert_file) as path:
             try:
                 context.load_cert_chain(path, key, password="")  # without one, OpenSSL would prompt for it
             except ssl.SSLError:
