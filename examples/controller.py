@@ -111,8 +111,8 @@ class Subscription:
         client = self._client = Client(CallbackAPIVersion.VERSION2)  # a clean session: no backlog of old states
         try:
             if args.username:
-                password = args.password_file and args.password_file.read_text("utf-8-sig").strip("\n")
-                client.username_pw_set(args.username, password)
+                raw = args.password_file.read_bytes() if args.password_file else b""
+                client.username_pw_set(args.username, raw.decode(json.detect_encoding(raw)).strip("\r\n") or None)
             if args.tls or args.ca_file or args.cert_file:
                 client.tls_set(args.ca_file, args.cert_file, args.key_file)
         except (OSError, ValueError) as error:

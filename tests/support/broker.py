@@ -10,6 +10,7 @@ import socket
 import subprocess
 import threading
 import time
+from collections import deque
 from typing import NamedTuple
 
 import pytest
@@ -146,10 +147,14 @@ class Broker:
 
 
 class Cable:
-    """A loopback relay to the broker. While it is cut, bytes vanish and neither end hears of a close."""
+    """A loopback relay to the broker. While it is cut, bytes vanish and neither end hears of a close.
+
+    Bytes take `delay_s` each way.
+    """
 
     def __init__(self, broker):
-        self.cut = False
+        self.cut, self.delay_s, self.connections = False, 0.0, 0
+        self._under_way = deque()
         self._broker, self._server = broker, socket.create_server(("127.0.0.1", 0))
         self.port = self._server.getsockname()[1]
         self._open = True
@@ -164,12 +169,17 @@ class Cable:
         peers = {}
         with self._server, contextlib.ExitStack() as sockets:
             while self._open:
+                while self._under_way and self._under_way[0][0] <= time.monotonic():
+                    _, sock, data = self._under_way.popleft()
+                    with contextlib.suppress(OSError):
+                        sock.sendall(data)
                 for sock in select.select([self._server, *peers], [], [], 0.05)[0]:
                     if sock is self._server:
                         near = sockets.enter_context(sock.accept()[0])
                         if not self.cut:
                             far = sockets.enter_context(socket.create_connection(("127.0.0.1", self._broker.port)))
                             peers |= {near: far, far: near}
+                            self.connections += 1
                     elif self.cut:
                         peers.pop(peers.pop(sock, None), None)
                     else:
@@ -178,7 +188,10 @@ class Cable:
     def _pass_on(self, sock, peers):
         with contextlib.suppress(OSError, KeyError):
             if data := sock.recv(65536):
-                peers[sock].sendall(data)
+                if self.delay_s or self._under_way:
+                    self._under_way.append((time.monotonic() + self.delay_s, peers[sock], data))
+                else:
+                    peers[sock].sendall(data)
                 return
         if other := peers.pop(sock, None):
             del peers[other]

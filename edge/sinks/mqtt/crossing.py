@@ -6,7 +6,7 @@ from edge.config.mqtt import MqttConfig
 from edge.rules.payloads import CrossingState
 from edge.sinks.envelope import to_json
 from edge.sinks.mqtt.link import Link, Receipt, delivered
-from edge.sinks.state import Payload, Retained, stamped
+from edge.sinks.state import VALID_FOR_S, Payload, Retained, stamped
 
 HUNG_AFTER_S = 5.0
 FAULT: Payload = {**dict.fromkeys(CrossingState.__annotations__), "call": True, "reason": "fault"}
@@ -28,8 +28,15 @@ class CrossingTopic:
         """Whether the broker holds a state from this connection."""
         return self.link.connected and self._first is not None and delivered(self._first)
 
+    @property
+    def late(self) -> bool:
+        """Whether a state could outlive its validity on the way. A subscriber would take it for fresh."""
+        return self.link.connected and self.link.round_trip_s > VALID_FOR_S
+
     def publish(self, state: Payload, beat: bool, now_s: float) -> None:
-        if self.link.poll(now_s):
+        is_new = self.link.poll(now_s)
+        state = FAULT if self.late else state
+        if is_new:
             self._first = self.link.publish(self.topic, self._message(state), qos=1, retain=True)
         elif self.link.connected and (beat or self._retained.is_news(state)):
             self.link.publish(self.topic, self._message(state), qos=0, retain=True)

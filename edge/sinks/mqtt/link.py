@@ -1,7 +1,6 @@
 """One connection to the broker, with its one will, kept up by a thread of its own."""
 
 import logging
-import socket
 import ssl
 import threading
 import time
@@ -9,18 +8,17 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.client import MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge import InputError
 from edge.config.mqtt import MqttConfig
+from edge.sinks.mqtt.client import PatientClient
 from edge.sinks.mqtt.security import secure
 
 log = logging.getLogger(__name__)
 
-# Mosquitto 2.0 gives up on a client after 1.5 of these, in whole seconds, but looks only every 6 s: 9 s at worst.
-KEEPALIVE_S = 2
 TURN_S = 0.5
 RETRY_MIN_S, RETRY_MAX_S = 0.5, 4.0
 GOODBYE_S = 1.0
@@ -50,10 +48,10 @@ class Link:
         """`will` and `hear` run on the link's thread. With no `poll` for `hung_after_s`, the link says its will."""
         self._config, self._client_id, self._hear = config, client_id, hear
         self._will_topic, self._will, self._hung_after_s = will_topic, will, hung_after_s
-        self._accepted: Client | None = None  # the thread's: the connection that is up
-        self._polled: Client | None = None  # the caller's: the connection that it knows of
+        self._accepted: PatientClient | None = None  # the thread's: the connection that is up
+        self._polled: PatientClient | None = None  # the caller's: the connection that it knows of
         self._polled_s = time.monotonic()
-        self._abandoned: Client | None = None
+        self._abandoned: PatientClient | None = None
         self._last_word: Receipt | None = None
         self._closing = threading.Event()
         self._connects_s: deque[float] = deque(maxlen=RIVALRY_DROPS)
@@ -65,6 +63,10 @@ class Link:
     def connected(self) -> bool:
         """A new connection counts once `poll` has reported it, so nothing overtakes the state that is resent."""
         return self._polled is not None and self._polled is self._accepted
+
+    @property
+    def round_trip_s(self) -> float:
+        return self._polled.round_trip_s if self._polled else 0.0
 
     @property
     def flapping(self) -> bool:
@@ -104,7 +106,7 @@ class Link:
     def _keep_up(self) -> None:
         retry_s = RETRY_MIN_S
         while not self._closing.is_set():
-            client = Client(CallbackAPIVersion.VERSION2, self._client_id, reconnect_on_failure=False)
+            client = PatientClient(self._client_id)
             try:
                 self.trouble = self._converse(client)
             except InputError as error:
@@ -120,15 +122,14 @@ class Link:
                 log.debug("the connection failed", exc_info=True)
             retry_s = RETRY_MIN_S if self._accepted else min(2 * retry_s, RETRY_MAX_S)
             self._accepted = None
-            if sock := client.socket():
-                sock.close()
+            client.close()
             self._closing.wait(retry_s)
 
-    def _converse(self, client: Client) -> str:
+    def _converse(self, client: PatientClient) -> str:
         """Connect, and serve the connection for as long as it lasts. Returns why it ended."""
         refusals: list[ReasonCode] = []
 
-        def on_connect(connected: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
+        def on_connect(connected: Any, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
             if reason.is_failure:
                 refusals.append(reason)
             else:
@@ -138,12 +139,10 @@ class Link:
 
         client.on_connect = on_connect
         client.on_message = lambda _client, _data, message: self._hear(message) if self._hear else None
-        client.on_socket_open = _send_at_once
-        client.on_socket_register_write = lambda *_: None  # with this set, paho writes only on the thread in `loop`
         client.max_inflight_messages = 0  # the outbox has the window
         client.will_set(self._will_topic, self._will(), qos=1, retain=True)
         secure(client, self._config)
-        client.connect(self._config.host, self._config.port, KEEPALIVE_S)
+        client.open(self._config.host, self._config.port)
         self._serve(client)
         if refusals:
             return f"refuses the connection ({refusals[0]})"
@@ -151,9 +150,9 @@ class Link:
             return "dropped the connection"
         return "does not accept the connection: check mqtt.port, mqtt.tls and mqtt.cert_file"
 
-    def _serve(self, client: Client) -> None:
+    def _serve(self, client: PatientClient) -> None:
         reported_s = None
-        while client.loop(TURN_S) == MQTTErrorCode.MQTT_ERR_SUCCESS and client is not self._abandoned:
+        while client.turn(TURN_S) and client is not self._abandoned:
             if self._closing.is_set():
                 return self._say_goodbye(client)
             polled_s = self._polled_s
@@ -162,14 +161,9 @@ class Link:
                 client.publish(self._will_topic, self._will(), qos=1, retain=True)
         return None
 
-    def _say_goodbye(self, client: Client) -> None:
+    def _say_goodbye(self, client: PatientClient) -> None:
         deadline_s, leaving = time.monotonic() + GOODBYE_S, False
-        while time.monotonic() < deadline_s and client.loop(0.01) == MQTTErrorCode.MQTT_ERR_SUCCESS:
+        while time.monotonic() < deadline_s and client.turn(0.01):
             if not leaving and self._last_word and delivered(self._last_word):
                 leaving = True
                 client.disconnect()  # which cancels the will
-
-
-def _send_at_once(_client: Client, _data: Any, sock: Any) -> None:
-    """Nagle's algorithm would hold an event back until the message before it was acknowledged, 40 ms or more."""
-    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

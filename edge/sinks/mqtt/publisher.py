@@ -7,15 +7,17 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping
 
-from paho.mqtt.client import topic_matches_sub
+from paho.mqtt.client import MQTTMessage, topic_matches_sub
 
 from edge.config import Site
 from edge.daemon.threads import wait_until
 from edge.rules.events import Event
 from edge.rules.payloads import STATES, Phase
+from edge.rules.result import Alarm
 from edge.sinks.envelope import Stamper, iso_time, to_json
 from edge.sinks.mqtt import discovery
 from edge.sinks.mqtt.crossing import CrossingTopic, will
+from edge.sinks.mqtt.echo import Echo
 from edge.sinks.mqtt.inbox import Inbox
 from edge.sinks.mqtt.link import Link, Receipt
 from edge.sinks.mqtt.outbox import Outbox
@@ -67,6 +69,15 @@ class Publisher:
     def figures(self) -> dict[str, int]:
         outbox = self._outbox
         return {"events_waiting": len(outbox), "events_dropped": outbox.dropped, "events_expired": outbox.expired}
+
+    def alarms(self) -> list[Alarm]:
+        alarms: list[Alarm] = []
+        for crossing in self._crossings.values():
+            if crossing.late:
+                alarms.append({"alarm": "slow_broker", "crossing": crossing.topic.rpartition("/")[2]})
+        if self._echo.missing:
+            alarms.append({"alarm": "not_delivered", "detail": f"the broker {self._dropping()}"})
+        return alarms
 
     def phases(self) -> dict[str, Phase | None]:
         """Each crossing's phase, or None where the controller has not just said it."""
@@ -148,9 +159,13 @@ class Publisher:
             log.warning("the broker's password crosses the network unencrypted: set mqtt.tls")
         self._said_online, self._reported = False, ""
         client_id, status = _client_id(self._site.site, ""), self._prefix + "status"
-        self._link: Link = Link(
-            mqtt, client_id, status, lambda: "offline", hear=lambda message: self._inbox.hear(message)
-        )
+        self._echo = Echo()
+        self._link: Link = Link(mqtt, client_id, status, lambda: "offline", hear=self._hear)
+
+    def _hear(self, message: MQTTMessage) -> None:
+        self._inbox.hear(message)
+        if not message.retain:
+            self._echo.hear(message.topic)
 
     def _disconnect(self, deadline_s: float) -> None:
         for crossing in self._crossings.values():
@@ -172,10 +187,12 @@ class Publisher:
         self._inbox.asked_again = self._said_online = False
         self._link.subscribe([*self._inbox.topics, *self._swept])
         self._sweep_until_s = now_s + SWEEP_S
+        self._echo.begin_again()
         for topic, config in self._entities.items():
             self._link.publish(topic, config, qos=0, retain=True)
 
     def _tidy(self, now_s: float) -> None:
+        self._echo.beat(self._link, (self._prefix + topic for topic in (*self._crossings, *self._others)))
         while self._inbox.retained:
             topic = self._inbox.retained.popleft()
             if topic not in self._ours and any(topic_matches_sub(each, topic) for each in self._swept):
@@ -204,6 +221,8 @@ class Publisher:
             trouble += " for a crossing, each of which needs a connection of its own"
         if self._link.flapping and (self._link.connected or trouble.startswith("dropped")):
             trouble = "keeps dropping us, as when a second kerbwatch runs this site on this device"
+        if not trouble and self._echo.missing:
+            trouble = self._dropping()
         address = f"{self._site.mqtt.host}:{self._site.mqtt.port}"
         report = trouble or ("connected" if self._link.connected else self._reported)
         if report != self._reported and trouble:
@@ -211,6 +230,9 @@ class Publisher:
         elif report != self._reported:
             log.info("connected to the broker at %s", address)
         self._reported = report
+
+    def _dropping(self) -> str:
+        return f"does not pass on {self._echo.missing[0]}: let this user read and write {self._prefix}# there"
 
     def _queue(self, events: Iterable[Event], now_s: float) -> None:
         for event in events:

@@ -4,7 +4,7 @@ from typing import Any
 
 from edge.config import Site
 from edge.rules.payloads import Phase
-from edge.rules.result import Result, Step
+from edge.rules.result import Alarm, Result, Step
 from edge.sinks.base import Sink
 from edge.sinks.mqtt.publisher import Publisher
 from edge.sinks.mqtt.tracks import tracks_payload
@@ -33,6 +33,9 @@ class MqttSink(Sink):
 
     def reconfigure(self, site: Site) -> None:
         self._publisher.reconfigure(site)
+
+    def alarms(self) -> list[Alarm]:
+        return self._publisher.alarms()
 
     def vitals(self) -> dict[str, Any]:
         return {**self._publisher.figures(), "connected": self._publisher.online}

@@ -13,10 +13,11 @@ from paho.mqtt.client import MQTTMessage
 from edge.config import Site
 from edge.daemon.threads import wait_until
 from edge.sinks.mqtt import check_files
+from edge.sinks.mqtt.client import PATIENCE_S
 from edge.sinks.mqtt.link import GOODBYE_S, Link
 from edge.tools.doctor.finding import Finding, Verdict
 
-CONNECT_S = 15.0  # beyond paho's own timeouts
+CONNECT_S = 1.5 * PATIENCE_S
 ECHO_S = 5.0
 HEALTH_S = 2.5  # a daemon sends it every second
 LATE_HEALTH_S = 15.0  # from one that the broker has as online; any later, and its watchdog would end it
