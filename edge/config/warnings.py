@@ -18,10 +18,8 @@ APPROACH_M = 1.0  # people must be seen this far on both sides of a line
 
 def run_errors(site: Site) -> Iterator[tuple[KeyPath, str]]:
     """What `run` would refuse as it opened the camera, though `replay` may have a use for it."""
-    source, turned = site.camera.source, site.camera.rotation in (90, 270)
-    if site.detector.compiled_for == "imx500" and source and (source != "picamera2" or turned):
-        message = "a .rpk model runs in the AI Camera: it needs camera.source: picamera2, and rotation 0 or 180"
-        yield ("detector", "model"), message
+    if site.camera.source and (refusal := site.detector.refusal_of(site.camera, site.calibration.pixel_aspect)):
+        yield ("detector", "model"), refusal
 
 
 def site_warnings(site: Site) -> Iterator[tuple[KeyPath, str]]:

@@ -35,7 +35,7 @@ def open_source(source: str, fps: float | None, site: Site | None = None) -> Sou
         return open_camera(CameraConfig.model_construct(source=source, fps=fps))
     calibration = site.calibration
     # The site's login is for the site's camera, and must not go to a server named in its place.
-    login = {} if source == site.camera.source else {"username": None}
+    login = {} if source == site.camera.source else {"username": None, "certificate_file": None}
     camera = site.camera.model_copy(update={"source": source, "fps": fps, **login})
     network = site.detector if site.detector.compiled_for == "imx500" and source == site.camera.source else None
     return straightened(open_camera(camera, calibration.image_size, site, network), calibration)
@@ -89,9 +89,13 @@ def _open_other(camera: CameraConfig, size: Size | None) -> Source:
         return LiveSource(UsbCamera(source, live_fps, size).connect, live_fps, name)
     if url := URL.match(source):
         source = url[0].lower() + source[url.end() :]
-        if source.startswith("http") and (VIDEO_URL.match(source) or is_recording(source)):
+        if (
+            source.startswith("http")
+            and not camera.certificate_file
+            and (VIDEO_URL.match(source) or is_recording(source))
+        ):
             return VideoSource(source, fps)
-        return LiveSource(NetworkCamera(source, camera.transport, camera.timestamps).connect, live_fps, name)
+        return LiveSource(NetworkCamera(source, camera).connect, live_fps, name)
     try:
         if os.path.isdir(source):
             return FolderSource(Path(source), fps)

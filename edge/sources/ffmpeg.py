@@ -5,6 +5,7 @@ decoding, and takes its options from the environment. The text of PyAV's errors 
 it must never be shown.
 """
 
+import warnings
 from typing import Any
 
 import av
@@ -13,6 +14,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
+from edge.sources import tls
 from trackers.arrays import Array
 
 OPEN_TIMEOUT_S = 10.0
@@ -23,11 +25,13 @@ QUICK_START = {"analyzeduration": "100000", "fpsprobesize": "0"}
 ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
+warnings.filterwarnings("ignore", "The demuxer did not use these options")  # those for TLS, where there is none
 av.logging.set_level(None)  # FFmpeg's messages can hold the URL too
 
 
 def open_video(source: str, options: dict[str, str] | None = None) -> InputContainer | None:
     """None if it cannot be opened, or has no video that can be decoded."""
+    options = (options or {}) | tls.verifying()  # whatever the scheme, since a server may redirect
     try:
         container = av.open(source, container_options=options, timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S), **ANY_TITLE)
     except (av.FFmpegError, OSError):

@@ -1,5 +1,6 @@
 """A network camera. One thread receives and dates its packets, so that slow decoding can be measured and skipped."""
 
+import contextlib
 import threading
 import time
 from collections import deque
@@ -8,7 +9,8 @@ from typing import NamedTuple, cast
 import av
 from av.container import InputContainer
 
-from edge.sources import ffmpeg
+from edge.config.camera import CameraConfig
+from edge.sources import ffmpeg, tls
 from edge.sources.clock import ArrivalClock, StreamClock
 from edge.sources.keyframes import KeyFrames
 from edge.sources.live import POLL_S, Behind, NotYet, Seen
@@ -30,25 +32,43 @@ class Received(NamedTuple):
 class NetworkCamera:
     """Keeps what is known of the camera's clock from one connection to the next."""
 
-    def __init__(self, url: str, transport: str, use_timestamps: bool) -> None:
-        self._url, self._transport, self._use_timestamps = url, transport, use_timestamps
+    def __init__(self, url: str, camera: CameraConfig) -> None:
+        self._url, self._transport, self._use_timestamps = url, camera.transport, camera.timestamps
+        self._certificates = tls.read_certificates(camera.certificate_file) if camera.certificate_file else None
         self._stream_clock, self._arrival_clock = StreamClock(), ArrivalClock()
 
     def connect(self) -> "StreamCapture":
         asked_s = time.monotonic()
-        transport = TRANSPORTS[self._transport] if self._url.startswith("rtsp") else {}
-        container = ffmpeg.open_video(self._url, ffmpeg.QUICK_START | transport)
-        if container is None:
-            forced = f", and that the camera accepts camera.transport: {self._transport}" * (self._transport != "auto")
-            raise OSError(f"cannot connect; check the address, path, user and password{forced}")
+        with contextlib.ExitStack() as helpers:
+            tunnel = tls.Tunnel(self._url, self._certificates) if self._certificates else None
+            if tunnel:
+                helpers.callback(tunnel.close)
+            container = self._open(tunnel)
+            return StreamCapture(container, self._clock_for(container, asked_s), helpers.pop_all())
+
+    def _open(self, tunnel: tls.Tunnel | None) -> InputContainer:
+        transport = TRANSPORTS["tcp" if tunnel else self._transport] if self._url.startswith("rtsp") else {}
+        if container := ffmpeg.open_video(tunnel.url if tunnel else self._url, ffmpeg.QUICK_START | transport):
+            return container
+        if tunnel and tunnel.refusal:
+            raise OSError(tunnel.refusal)
+        if not tunnel and (cause := tls.distrust(self._url)):
+            raise OSError(f"{cause}: {tls.ADVICE}")
+        forced = f", and that the camera accepts camera.transport: {self._transport}" * (self._transport != "auto")
+        raise OSError(f"cannot connect; check the address, path, user and password{forced}")
+
+    def _clock_for(self, container: InputContainer, asked_s: float) -> StreamClock | ArrivalClock:
         stamped = self._use_timestamps and ffmpeg.has_timestamps(container)
         clock = self._stream_clock if stamped else self._arrival_clock
         clock.connected(asked_s)
-        return StreamCapture(container, clock)
+        return clock
 
 
 class StreamCapture:
-    def __init__(self, container: InputContainer, clock: StreamClock | ArrivalClock) -> None:
+    def __init__(
+        self, container: InputContainer, clock: StreamClock | ArrivalClock, helpers: contextlib.ExitStack
+    ) -> None:
+        self._helpers = helpers
         # A decoder of our own, since the receiving thread may close the container at any time.
         codec = container.streams.video[0].codec_context
         self._decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec.codec, "r"))
@@ -93,6 +113,7 @@ class StreamCapture:
         with self._arrival:
             self._closed = True
         self._thread.join(CLOSE_WAIT_S)  # if the camera is silent, the thread ends at FFmpeg's timeout
+        self._helpers.close()
 
     def _decode(self, packet: av.Packet) -> list[av.VideoFrame]:
         try:

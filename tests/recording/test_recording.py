@@ -172,3 +172,14 @@ def test_every_example_sites_settings_survive_the_format():
         site = load_site(path)
         packed = json.loads(json.dumps(format.pack_site(site)))
         assert format.pack_site(format.unpack_site(packed, site)) == packed
+
+
+@pytest.mark.parametrize("damage", ["zeros", "bit", "empty"])
+def test_a_damaged_file_in_a_folder_is_passed_over(tmp_path, caplog, damage):
+    whole, content = replay(FIXTURES / "site.yaml", FIXTURES, tmp_path), SEGMENT.read_bytes()
+    flipped = content[:-6] + bytes([content[-6] ^ 1]) + content[-5:]  # which only the checksum shows
+    spoilt = {"zeros": bytes(4096), "bit": flipped, "empty": b""}[damage]
+    for number, each in enumerate((spoilt, content), 1):
+        (tmp_path / f"demo-street.{number:06}.jsonl.gz").write_bytes(each)
+    assert replay(FIXTURES / "site.yaml", tmp_path, tmp_path)[-len(whole) :] == whole
+    assert ("000001" in caplog.text) == (damage != "empty")

@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -107,7 +108,7 @@ def test_what_lies_behind_the_camera_stays_out_of_the_picture():
     assert count(image[:, :960], pen.ZONE) == count(image[:, :960], pen.OCCLUDER) == 0
 
 
-@pytest.mark.parametrize("name", ["out.mp4", "out.AVI", "12:30 café 100%d.mkv", "out.mov"])
+@pytest.mark.parametrize("name", ["out.mp4", "out.AVI", "12:30 café 100%d.mkv", "out.mov", "out.webm"])
 def test_the_video_plays_back(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     sink = VideoSink(name, SITE, 7.0)
@@ -118,6 +119,9 @@ def test_the_video_plays_back(tmp_path, monkeypatch, name):
     images = [video.read()[1] for _ in range(4)]
     assert images[3] is None and images[2].shape[1::-1] == Renderer(SITE).size
     assert video.get(cv2.CAP_PROP_FPS) == pytest.approx(7.0)
+    with av.open(str(tmp_path / name)) as container:
+        codec = container.streams.video[0].codec_context
+        assert name == "out.AVI" or (codec.name, codec.pix_fmt) in (("h264", "yuv420p"), ("vp9", "yuv420p"))
 
 
 @pytest.mark.parametrize(

@@ -189,3 +189,24 @@ def test_pacing_starts_at_the_first_read_and_drops_nothing(tmp_path):
         time.sleep(0.2)
         found += frames(source)
     assert [(frame.number, frame.t_s) for frame in found] == [(n + 1, n / 50) for n in range(12)]
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("name", ["a.mp4", "a.mov", "a.mkv", "a.ts", "a.webm", "b.avi"])
+def test_a_variable_rate_is_timed_by_the_timestamps_unless_a_rate_is_given(tmp_path, name):
+    kept = [n for n in range(40) if n < 20 or n % 3 == 0]
+    select = ["-vf", "select='lt(n,20)+not(mod(n,3))'", "-vsync", "vfr", *["-deadline", "realtime"] * ("webm" in name)]
+    ffmpeg("-i", write_video(tmp_path / "a.avi"), *select, tmp_path / name)
+    assert [frame.t_s for frame in read_all(tmp_path / name)] == pytest.approx([n / 10 for n in kept], abs=1e-3)
+    assert [frame.t_s for frame in read_all(tmp_path / name, 5)] == [n / 5 for n in range(len(kept))]
+
+
+@needs_ffmpeg
+def test_timestamps_that_start_again_jump_or_are_out_of_order(tmp_path):
+    source = write_video(tmp_path / "a.avi")
+    ffmpeg("-i", source, "-c:v", "libx264", "-bf", 3, "-b_strategy", 0, tmp_path / "b.avi")
+    ffmpeg("-i", source, "-c:v", "libx264", "-bf", 0, tmp_path / "a.ts")
+    ffmpeg("-i", tmp_path / "a.ts", "-c", "copy", "-output_ts_offset", 900, tmp_path / "b.ts")
+    (tmp_path / "c.ts").write_bytes(b"".join((tmp_path / name).read_bytes() for name in ("a.ts", "b.ts", "a.ts")))
+    for name, count in (("b.avi", 40), ("c.ts", 120)):
+        assert [frame.t_s for frame in read_all(tmp_path / name)] == pytest.approx([n / 10 for n in range(count)])

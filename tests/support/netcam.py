@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import select
 import socket
 import threading
 import time
@@ -124,4 +125,34 @@ def slow_link(port):
         link.port = listener.getsockname()[1]
         threading.Thread(target=accept, daemon=True).start()
         yield link
+        listener.shutdown(socket.SHUT_RDWR)
+
+
+@contextlib.contextmanager
+def encrypted(port, context):
+    """TLS in front of a port on loopback. `received` counts the bytes that clients sent inside it."""
+    front = SimpleNamespace(received=0)
+
+    def carry(client):
+        with (
+            contextlib.suppress(OSError),
+            context.wrap_socket(client, server_side=True) as outer,
+            socket.create_connection(("127.0.0.1", port)) as inner,
+        ):
+            while True:
+                for source in select.select([outer, inner], [], [])[0]:
+                    if not (data := source.recv(1 << 16)):
+                        return
+                    front.received += len(data) * (source is outer)
+                    (inner if source is outer else outer).sendall(data)
+
+    def accept():
+        with contextlib.suppress(OSError):
+            while client := listener.accept()[0]:
+                threading.Thread(target=carry, args=(client,), daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        front.port = listener.getsockname()[1]
+        threading.Thread(target=accept, daemon=True).start()
+        yield front
         listener.shutdown(socket.SHUT_RDWR)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import logging
 import math
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from edge.trust.faults import Fault
 from edge.trust.verdict import Faults
 
 MAX_LINE_BYTES = 64_000_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,31 +72,49 @@ def segments_in(path: Path, site: Site) -> list[Path]:
 
 
 def read_recording(segments: list[Path], site: Site, retune: bool = False) -> Iterator[Entry]:
-    """With `retune`, `site` stands in for the settings that were recorded."""
-    run, entries = None, 0
+    """With `retune`, `site` stands in for the settings that were recorded. A bad file among others is a gap."""
+    reached, began = _Position(), False
     for path in segments:
-        number = 0
         try:
-            lines = _lines(path)
-            if (line := next(lines, None)) is None:
-                continue
-            header, number = _header(line, path), 1
-            if (header["run"], header["entries"]) != (run, entries):
-                run, entries = header["run"], int(header["entries"])
-                started = site if retune else format.unpack_site(header["site"], site)
-                yield Start(started, upgraded(header["version"], header["learned"], started))
-                yield Phases(dict(header["phases"]))
-            for line in lines:
-                number, entries = number + 1, entries + 1
-                if entry := _entry(json.loads(line), header["version"], site, retune):
-                    yield entry
-        except (gzip.BadGzipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            problem = f"is damaged near line {number}" if number else "is not a Kerbwatch recording"
-            raise InputError(f"{path} {problem}") from None
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if run is None:
-        raise InputError(f"{segments[0]} is empty, or cut short before its first frame")
+            for entry in _read_segment(path, site, retune, reached):
+                began = True
+                yield entry
+        except InputError as error:
+            if len(segments) == 1:
+                raise
+            log.warning("%s: the rest of that file is left out", error)
+            reached = _Position()
+    if not began:
+        raise InputError(f"{segments[0]} is empty, or damaged before its first frame")
+
+
+@dataclass
+class _Position:
+    run: str | None = None
+    entries: int = 0
+
+
+def _read_segment(path: Path, site: Site, retune: bool, reached: _Position) -> Iterator[Entry]:
+    number = 0
+    try:
+        lines = _lines(path)
+        if (line := next(lines, None)) is None:
+            return
+        header, number = _header(line, path), 1
+        if _Position(header["run"], header["entries"]) != reached:
+            reached.run, reached.entries = header["run"], int(header["entries"])
+            started = site if retune else format.unpack_site(header["site"], site)
+            yield Start(started, upgraded(header["version"], header["learned"], started))
+            yield Phases(dict(header["phases"]))
+        for line in lines:
+            number, reached.entries = number + 1, reached.entries + 1
+            if entry := _entry(json.loads(line), header["version"], site, retune):
+                yield entry
+    except (gzip.BadGzipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        problem = f"is damaged near line {number}" if number else "is not a Kerbwatch recording"
+        raise InputError(f"{path} {problem}") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _lines(path: Path) -> Iterator[bytes]:
