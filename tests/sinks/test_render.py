@@ -32,7 +32,7 @@ def result(people=(), hidden=False, image=None, t_s=0.0, events=(), detections=N
     tracks["xy_m"] = np.reshape(people, (-1, 2))
     tracks["box_ltrb"] = SITE.ground.camera.person_boxes(tracks["xy_m"])
     seen = Frame(1, t_s, image), detections or Detections.not_looked(), tracks
-    return Result(Step.FRAME, t_s, SITE, {}, *seen, None, list(events), states, [], [])
+    return Result(Step.FRAME, t_s, SITE, {}, *seen, None, list(events), states, set(), [], [])
 
 
 def count(image, colour):
