@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 
 from edge.config.camera import CameraConfig
-from edge.sources import ffmpeg, tls
+from edge.sources import ffmpeg, tls, wire
 from edge.sources.clock import ArrivalClock, StreamClock
 from edge.sources.keyframes import KeyFrames
 from edge.sources.live import POLL_S, Behind, NotYet, Seen
@@ -38,13 +38,16 @@ class NetworkCamera:
         self._stream_clock, self._arrival_clock = StreamClock(), ArrivalClock()
 
     def connect(self) -> "StreamCapture":
-        asked_s = time.monotonic()
+        asked_s, earlier_sockets = time.monotonic(), wire.open_sockets()
         with contextlib.ExitStack() as helpers:
             tunnel = tls.Tunnel(self._url, self._certificates) if self._certificates else None
             if tunnel:
                 helpers.callback(tunnel.close)
             container = self._open(tunnel)
-            return StreamCapture(container, self._clock_for(container, asked_s), helpers.pop_all())
+            clock, link = self._clock_for(container, asked_s), None
+            if clock is self._arrival_clock and (sock := wire.connection_to(self._url, earlier_sockets)):
+                link = helpers.enter_context(contextlib.closing(wire.Wire(sock)))
+            return StreamCapture(container, clock, link, helpers.pop_all())
 
     def _open(self, tunnel: tls.Tunnel | None) -> InputContainer:
         transport = TRANSPORTS["tcp" if tunnel else self._transport] if self._url.startswith("rtsp") else {}
@@ -66,9 +69,13 @@ class NetworkCamera:
 
 class StreamCapture:
     def __init__(
-        self, container: InputContainer, clock: StreamClock | ArrivalClock, helpers: contextlib.ExitStack
+        self,
+        container: InputContainer,
+        clock: StreamClock | ArrivalClock,
+        link: wire.Wire | None,
+        helpers: contextlib.ExitStack,
     ) -> None:
-        self._helpers = helpers
+        self._link, self._helpers = link, helpers
         # A decoder of our own, since the receiving thread may close the container at any time.
         codec = container.streams.video[0].codec_context
         self._decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec.codec, "r"))
@@ -181,5 +188,7 @@ class StreamCapture:
         self._arrival.notify()
         if self._clock.backlog.stuck:
             raise Behind(self._clock.advice)
+        if self._link and self._link.is_full(now_s):
+            raise Behind("the link is never idle, so pictures may be queueing: lower the camera's bit rate")
         if self._bytes > MOST_BYTES or now_s - self._queue[0].at_s > LONGEST_WAIT_S:
             raise Behind("the stream cannot be decoded fast enough: lower the camera's resolution or frame rate")

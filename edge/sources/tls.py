@@ -10,9 +10,10 @@ import threading
 from urllib.parse import urlsplit
 
 from edge import InputError
+from edge.config.camera import TLS_SCHEMES
 from edge.config.files import read_secret
 
-PORTS = {"https": 443, "rtsps": 322}
+PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
 HANDSHAKE_S = 5.0
 POLL_S = 0.2
 DEBIAN_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
@@ -27,7 +28,7 @@ def verifying() -> dict[str, str]:
 
 def distrust(url: str) -> str | None:
     """Why the server's certificate is refused, if it is. FFmpeg would say only that it failed."""
-    if urlsplit(url).scheme not in PORTS:
+    if not url.startswith(TLS_SCHEMES):
         return None
     try:
         context = ssl.create_default_context(cafile=_authorities())

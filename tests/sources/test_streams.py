@@ -129,3 +129,12 @@ def test_rtsp_over_a_slow_link():
             link.stretch = 1
             assert frame_where(source, lambda frame: frame.delay_s < SLACK_S).t_s > late.t_s + 2
         assert link.connections == 2
+
+
+@pytest.mark.parametrize("share", [2.0, 1.2, 0.4])
+def test_without_timestamps_a_link_that_was_always_too_slow_is_told_from_a_camera(share):
+    """Each picture takes `share` of a period to pass."""
+    with camera("mjpeg", encode("mjpeg", range(5 * FPS)), passing_s=share / FPS) as cam:
+        reads = watch(cam, 4.5)
+    assert reads[-1].at_s > 4 and max(read.age_s for read in reads) < 1.5
+    assert cam.connections == 2 if share < 1 else cam.connections > 3

@@ -63,22 +63,27 @@ def encode(kind, numbers, size=(192, 144), group=FPS // 2):
 
 
 @contextlib.contextmanager
-def camera(kind, pieces, sent_s=lambda taken_s, start_s: taken_s, first=None):
+def camera(kind, pieces, sent_s=lambda taken_s, start_s: taken_s, first=None, passing_s=0.0):
     """Picture n is taken n / FPS after `began_s`, and sent at `sent_s`, which is also given the connection's start.
 
-    A connection starts at the next key frame, or at the picture that `first` gives.
+    A connection starts at the next key frame, or at the picture that `first` gives. With `passing_s`, each picture
+    takes that long to pass, in ten packets, and the later ones queue.
     """
     state = SimpleNamespace(began_s=time.monotonic(), connections=0, reached=0)
     state.age_s = lambda frame: time.monotonic() - state.began_s - number_in(frame.image) / FPS
 
     def answer(request):
         state.connections += 1
+        request.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         request.begin(Content_Type="multipart/x-mixed-replace; boundary=f" if kind == "mjpeg" else "video/mp2t")
         start_s, group = time.monotonic() - state.began_s, 1 if kind == "mjpeg" else FPS // 2
         number = first(state) if first else int(start_s * FPS)
         for number in range(-(-number // group) * group, len(pieces)):  # noqa: B020
             time.sleep(max(0, state.began_s + sent_s(number / FPS, start_s) - time.monotonic()))
-            request.wfile.write(pieces[number])
+            packets, from_s = np.array_split(bytearray(pieces[number]), 10 if passing_s else 1), time.monotonic()
+            for sent, packet in enumerate(packets, 1):
+                time.sleep(max(0, from_s + passing_s * sent / len(packets) - time.monotonic()))
+                request.wfile.write(packet.tobytes())
             state.reached = number
 
     with web_server(answer) as url:
