@@ -51,7 +51,7 @@ class Rules:
             self._untracked.update(t_s, ground, tracks)
             people = [each._replace(lying=True) if each.track in self._untracked.lying else each for each in people]
             people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
-        moment = Moment(t_s, people, nearest, set(ids) - self._known, self._untracked, not verdict.sees)
+        moment = Moment(t_s, people, nearest, set(ids) - self._known, ground, self._untracked, not verdict.sees)
         self._people = people
         if people or verdict.sees:  # tracks outlive a gap in the frames
             self._known = set(ids)

@@ -6,13 +6,16 @@ from edge.config import Site
 from edge.config.places import BESIDE_M, Crossing
 from edge.rules import whereabouts
 from edge.rules.clearance import Clearance
+from edge.rules.doubles import Doubles
 from edge.rules.events import Event, State
 from edge.rules.geometry import Layout, Place
 from edge.rules.grid import Grid
 from edge.rules.intent import Estimate, IntentModel
 from edge.rules.people import LOST_HOLD_S, Person, Roster
-from edge.rules.phase import SignalPhase
+from edge.rules.phase import CYCLE_S, SignalPhase
+from edge.rules.shadows import LONGEST_SHADOW_M, Shadow, Shadows
 from edge.rules.things import Untracked
+from edge.rules.unaccounted import Caller, Unaccounted
 from edge.rules.unseen import Search
 from edge.rules.visit import KEEP_PROBABILITY, Nearest, Setting, Visit
 from edge.rules.waiting import BACK_M, KEEP_MARGIN_M
@@ -35,6 +38,7 @@ class Moment(NamedTuple):
     people: list[Person]
     nearest: list[Nearest]  # for each of them
     newcomers: set[float]  # the ids that the last frame did not have
+    ground: Occupancy
     untracked: Untracked
     blind: bool
 
@@ -44,9 +48,11 @@ class CrossingRule:
         self.place, self.phase, self.layout = crossing, phase, Layout(crossing)
         self._setting = Setting(crossing.name, self.layout, phase)
         self._search, self._clearance = Search(Grid(crossing, self.layout)), Clearance(self.layout)
+        self._shadows, self._unaccounted, self._doubles = Shadows(), Unaccounted(self._search.grid), Doubles()
         self._visits: dict[float, Visit] = {}  # by the id that the person has now
         self._dismissed: set[float] = set()  # hidden tracks whose person has come out under another id
         self._t_s = 0.0
+        self._hidden_clock_s = 0.0  # the walk clock of the oldest call that those without a visit may have placed
         whereabouts.warm(self._search.grid)
 
     def attach(self, site: Site, model: IntentModel, empty: Occupancy) -> None:
@@ -54,19 +60,25 @@ class CrossingRule:
         self._model, self._endless_call_s = model, site.signal.endless_call_s
         self._setting.threshold, self._search.longest_s = site.intent.threshold, self._endless_call_s + ALARM_S
         self._search.grid.survey(empty)
+        old, self._shadows = self._shadows, Shadows()
+        if site.occluders or site.ignore:
+            self._shadows.survey(Grid(self.place, self.layout, LONGEST_SHADOW_M), empty, site.zones)
+        self._shadows.carry_over(old)
 
     def update(self, moment: Moment, places: list[Place], estimates: list[Estimate]) -> list[Event]:
         t_s = self._t_s = moment.t_s
         self.phase.advance(t_s)
+        given_up_s = self._given_up_s()
+        if not self._hidden():
+            clocks_s = [visit.call.walk_clock_s for visit in self._visits.values() if visit.call]
+            self._hidden_clock_s = min(clocks_s, default=self.phase.walk_clock_s)
+        self._shadows.count(t_s, moment.people, self._calls)
+        self._shadows.review(t_s, moment.ground, moment.blind, given_up_s)
         if self._dismissed and not moment.blind:
             self._dismissed &= {person.track for person in moment.people}
         events: list[Event] = []
         newcomers = []
         for person, place, estimate, nearest in zip(moment.people, places, estimates, moment.nearest):
-            if (visit := self._visits.get(person.track)) and self._search.is_someone_else(visit, person):
-                events += visit.lose_name(t_s)
-                self._visits[min(0.0, *self._visits) - 1] = visit  # a key that no track has
-                del self._visits[person.track]
             if person.track in moment.newcomers and person.track not in self._visits:
                 newcomers.append((person, place, estimate, nearest))  # once it is known who is missing
             else:
@@ -79,7 +91,10 @@ class CrossingRule:
             events += self._follow(person, place, estimate, nearest)
         if any(visit.traverse for visit in self._visits.values()):
             self._clearance.watch(t_s, moment.untracked)
-        return events + self._review_unseen("fault" if moment.blind else "lost")
+        self._unaccounted.update(t_s, moment.untracked, moment.blind, self._shadows.known_empty(t_s))
+        events += self._review_unseen("fault" if moment.blind else "lost", given_up_s)
+        self._doubles.update(t_s, self._visits.values(), self._hidden(), self.phase)
+        return events
 
     def finish(self, t_s: float, reason: str) -> list[Event]:
         visits, self._visits = self._visits, {}
@@ -89,11 +104,15 @@ class CrossingRule:
         """After a redrawing, calls go on, and so do those in the road who cannot be found again by sight."""
         before = [(track, was, was.call, was.traverse) for track, was in old._visits.items()]
         events, self._t_s = old.finish(t_s, "reconfigured"), t_s
+        self._hidden_clock_s, self._doubles = old._hidden_clock_s, old._doubles
+        self._shadows.carry_over(old._shadows)
+        self._unaccounted.carry_over(old._unaccounted, t_s)
         for track, was, call, traverse in before:
             visit = self._visits[track] = Visit(self._setting, was.seen_s, was.seen)
-            visit.track, visit.first_s, visit.nameless = was.track, was.first_s, was.nameless
+            visit.track, visit.first_s, visit.double_of = was.track, was.first_s, was.double_of
+            visit.is_where_people_wait = was.is_where_people_wait
             if was.whereabouts:
-                self._search.carry_over(visit, was.whereabouts, t_s)
+                visit.whereabouts = was.whereabouts.on(self._search.grid, t_s)
             if traverse and was.seen_s < t_s:
                 events += visit.hold_in_road(t_s, traverse.due_s)
             if call:
@@ -105,7 +124,7 @@ class CrossingRule:
 
     def holds_someone_unseen(self) -> bool:
         unseen = (visit for visit in self._visits.values() if self._t_s - visit.seen_s > LOST_HOLD_S)
-        return any(visit.call or visit.traverse for visit in unseen)
+        return any(visit.call or visit.traverse for visit in unseen) or bool(self._hidden())
 
     def alarms(self) -> list[str]:
         t_s, visits, alarms = self._t_s, self._visits.values(), []
@@ -128,14 +147,30 @@ class CrossingRule:
                 if visit.call.waiting_since_s is not None:
                     waiting.append(visit)
                     first_s = min(first_s, visit.call.waiting_since_s)
+        if hidden := self._hidden():
+            call |= not self.phase.serves(self._hidden_clock_s)
+        headcount = Roster.headcount(waiting, t_s)
+        if hidden and not waiting:  # they do not add to the count, since they may be here under another id
+            headcount, first_s = 1, min(each.seen_s for each in hidden)
         return {
             "call": call,
-            "reason": "none" if not call else "waiting" if waiting else "intent",
-            "waiting": Roster.headcount(waiting, t_s),
+            "reason": "none" if not call else "waiting" if headcount else "intent",
+            "waiting": headcount,
             "longest_wait_s": int(t_s - first_s),
             "on_crossing": sum(visit.adds_to_count(t_s) for visit in crossing) or min(len(crossing), 1),
             "clear_in_s": self._clearance.clear_in_s(t_s, crossing),
         }
+
+    def _calls(self, track: float) -> bool:
+        return track in self._visits and self._visits[track].call is not None
+
+    def _hidden(self) -> list[Shadow | Caller]:
+        """Whatever calls for someone out of sight who has no visit to speak for them."""
+        return [*self._shadows.calling(), *self._unaccounted.callers]
+
+    def _given_up_s(self) -> float:
+        """Whoever was last seen before this time has been served, or is not there."""
+        return max(self._t_s - self._search.longest_s, min(self._t_s - CYCLE_S, self.phase.walked_twice_since_s))
 
     def _follow(self, person: Person, place: Place, estimate: Estimate, nearest: Nearest) -> list[Event]:
         visit = self._visits.get(person.track)
@@ -144,16 +179,14 @@ class CrossingRule:
         elif visit is None and person.track in self._dismissed:
             return []
         may_have_fallen = person.in_traffic and person.hidden
-        matters = visit and (visit.call or visit.traverse or visit.swapped_with or may_have_fallen)
+        matters = visit and (visit.call or visit.traverse or may_have_fallen)
         if not matters and _is_far(place, estimate):
             self._visits.pop(person.track, None)
             return []
         if visit is None:
             visit = self._visits[person.track] = self._take_back(person) or Visit(self._setting, self._t_s, person)
-        if visit.call and visit.whereabouts and not person.hidden:
-            for other in self._visits.values():
-                if other is not visit and self._search.shares_shadow(other, person):
-                    other.swapped_with = visit
+        if not person.hidden:
+            self._unaccounted.taken_for(visit, person, self._t_s)
         events = visit.update(self._t_s, person, place, estimate, nearest)
         if visit.arrived:
             visit.arrived = False
@@ -165,30 +198,27 @@ class CrossingRule:
         lost = [track for track, visit in self._visits.items() if self._search.could_be(visit, newcomer, self._t_s)]
         if lost:
             track = max(lost, key=lambda each: (round(self._visits[each].seen_s), -self._visits[each].gap_m(newcomer)))
-            visit = self._visits[newcomer.track] = self._visits.pop(track)
-            if visit.nameless:
-                visit.track, visit.nameless = int(newcomer.track), False
+            self._visits[newcomer.track] = self._visits.pop(track)
             self._dismissed.add(track)
         elif not newcomer.has_bike and any(visit.traverse for visit in self._visits.values()):
             self._clearance.found(self._t_s, place)
 
     def _take_back(self, person: Person) -> Visit | None:
         """Someone who is seen again under their own id was not the newcomer who took over their visit."""
-        taker = next((track for track, visit in self._visits.items() if visit.is_named(person.track)), None)
+        taker = next((track for track, visit in self._visits.items() if visit.track == person.track), None)
         return None if taker is None else self._visits.pop(taker)
 
-    def _review_unseen(self, reason: str) -> list[Event]:
+    def _review_unseen(self, reason: str, given_up_s: float) -> list[Event]:
         t_s, events = self._t_s, []
         unseen = [(track, visit) for track, visit in self._visits.items() if visit.seen_s < t_s]
         lost = sorted((visit for _, visit in unseen if visit.t_s < t_s), key=_worth)
         for track, visit in unseen:
             if self._search.is_fallen_rider(visit):
                 events += visit.hold_in_road(t_s, t_s + LOST_HOLD_S)
-            visit.inherit_call()
             expected = t_s - visit.t_s <= LOST_HOLD_S  # the tracker has them, or may be about to find them anew
             if visit.traverse and not self._search.may_be_in_road(visit, visit.traverse, t_s):
                 events += visit.leave_road_unseen(t_s, reason)
-            held = visit.traverse or expected or self._search.may_be_waiting(visit, t_s)
+            held = visit.traverse or expected or self._search.may_be_waiting(visit, t_s, given_up_s)
             if not held or visit in lost[:-MOST_LOST]:
                 events += self._visits.pop(track).end(t_s, reason)
             elif visit.call:

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 import shapely
 
@@ -18,9 +19,9 @@ KERB_M = 0.3  # a position so near to an end may be on either side of it
 class Grid:
     """Cells are numbered row by row. The outermost ones belong to nobody, so that all others have four neighbours."""
 
-    def __init__(self, crossing: Crossing, layout: Layout) -> None:
+    def __init__(self, crossing: Crossing, layout: Layout, margin_m: float = MARGIN_M) -> None:
         waiting = shapely.union_all(crossing.waiting_areas)
-        left, bottom, right, top = waiting.union(shapely.Polygon(crossing.polygon)).buffer(MARGIN_M).bounds
+        left, bottom, right, top = waiting.union(shapely.Polygon(crossing.polygon)).buffer(margin_m).bounds
         self.cell_m = max(CELL_M, math.sqrt((right - left) * (top - bottom) / MOST_CELLS))
         self._origin_m = np.array([left, bottom])
         self.shape = int((right - left) / self.cell_m) + 1, int((top - bottom) / self.cell_m) + 1
@@ -49,7 +50,12 @@ class Grid:
         columns = np.arange(max(math.ceil(j - radius), 1), min(math.floor(j + radius) + 1, self.shape[1] - 1))
         return (rows * self.shape[1] + columns)[(rows - i) ** 2 + (columns - j) ** 2 <= radius**2]
 
-    def nearest(self, xy_m: Array) -> Array:
-        """The cells in which some points lie."""
+    def at(self, xy_m: Array) -> Array:
+        """The cell in which each point lies, or else the nearest."""
         indices = np.rint((xy_m - self._origin_m) / self.cell_m).astype(np.int64).clip(1, np.subtract(self.shape, 2))
-        return np.unique(indices[:, 0] * self.shape[1] + indices[:, 1])
+        return np.asarray(indices[:, 0] * self.shape[1] + indices[:, 1])
+
+    def round(self, area: Array, radius_m: float) -> Array:
+        """An area of the grid, and all that lies so near to it."""
+        gaps = cv2.distanceTransform((~area).reshape(self.shape).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+        return np.asarray(gaps.ravel() <= max(radius_m / self.cell_m, 1.0))

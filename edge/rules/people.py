@@ -14,6 +14,7 @@ from trackers.jit import kernel
 HEADING_MPS = 0.3  # below this, a heading is noise
 LOST_HOLD_S = 3.0  # long enough for the same person to come back under a new id
 SAME_PERSON_M, NEWCOMER_S = 1.5, 1.0  # so near to someone lost, so new a track is taken to be them
+BELIEVED_AFTER_S = 1.0  # a shorter track may have been nobody
 COASTED_M = 2.0  # so far from the last detection, a position is an estimate, though no look has missed them
 RIDING = 0.5  # of the detector's evidence, from which they have a bike with them
 SEATED = 0.8  # of an adult's height. Wheels under someone shorter are a wheelchair's, a scooter's or a child's.
@@ -50,6 +51,10 @@ class Person(NamedTuple):
 
     def gap_m(self, other: "Person") -> float:
         return math.hypot(self.x_m - other.x_m, self.y_m - other.y_m)
+
+    def after(self, seconds: float) -> "Person":
+        """Where they would be if they went on as they are."""
+        return self._replace(x_m=self.x_m + seconds * self.vx_mps, y_m=self.y_m + seconds * self.vy_mps)
 
     def event(self, name: str, t_s: float, track: int, **fields: Any) -> Event:
         heading = round(math.degrees(math.atan2(self.vy_mps, self.vx_mps))) % 360

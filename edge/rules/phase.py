@@ -2,6 +2,7 @@
 
 import math
 
+CYCLE_S = 150.0  # a long signal cycle: for which a call is kept for someone who may not be there
 LONGEST_WALK_S = 60.0  # a walk phase that goes on for longer may be a dead controller's last word
 SHORTEST_PHASE_S = 3.0  # a shorter break in a walk is a lapse in the reports, since no clearance is so short
 LATE_START_S = 1.5  # it takes this long to be seen to have stepped off
@@ -19,6 +20,7 @@ class SignalPhase:
         self._t_s = 0.0
         self._this_walk_s = 0.0
         self._walk_ended_s = -math.inf
+        self._last_whole_walk_s = self.walked_twice_since_s = -math.inf  # when the last two whole walks began
         self._unserved_clock_s, self._unserved_until_s = 0.0, -math.inf
 
     def set(self, phase: str | None) -> None:
@@ -32,6 +34,10 @@ class SignalPhase:
         if self._phase == "walk":
             self.walk_clock_s += t_s - self._t_s
             self._this_walk_s += t_s - self._t_s
+        elif self._phase and t_s - self._walk_ended_s >= SHORTEST_PHASE_S:
+            began_s = self._walk_ended_s - self._this_walk_s
+            if SHORTEST_PHASE_S <= self._this_walk_s <= LONGEST_WALK_S and began_s > self._last_whole_walk_s:
+                self.walked_twice_since_s, self._last_whole_walk_s = self._last_whole_walk_s, began_s
         self._t_s = t_s
 
     @property

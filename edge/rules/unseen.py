@@ -1,7 +1,8 @@
 """For how long someone who is out of sight holds a crossing, and who takes their place when they come out."""
 
 from edge.rules.grid import Grid
-from edge.rules.people import LOST_HOLD_S, SAME_PERSON_M, Person
+from edge.rules.people import BELIEVED_AFTER_S, LOST_HOLD_S, SAME_PERSON_M, Person
+from edge.rules.phase import CYCLE_S
 from edge.rules.things import Untracked
 from edge.rules.traverse import Traverse
 from edge.rules.visit import FLICKER_S, Visit
@@ -12,21 +13,17 @@ from trackers.ground.occupancy import (
     BEHIND_VEHICLE,
     IGNORED,
     NOT_LOOKED_AT,
-    OUT_OF_VIEW,
     SOMETHING_THERE,
 )
 
 SOLID = BEHIND_VEHICLE | BEHIND_OCCLUDER | IGNORED
 
-BELIEVED_AFTER_S = 1.0
 SWAP_S, SWAP_M = 1.0, 1.0  # a box that changes shape, as under an umbrella, starts a new track beside the old one
-UNNOTICED_M = 3.0  # how far someone gets in plain view before they are found
 AFTER_FAULT_S = 10.0
 FALLEN_AFTER_S = 1.0
 STAYED_S = 3.0  # something that was found for so long is not ruled out by one look that misses it
 MINGLED_S = 30.0  # by when someone who went behind a group has left with it, or become one of it
 STRANDED_S = 10.0
-GUESSED_S = 150.0  # a long signal cycle: for someone who went out of sight without calling, and did not come out
 
 
 class Search:
@@ -46,10 +43,6 @@ class Search:
             for x_m, y_m in untracked.things["xy_m"][untracked.things["lying"]].tolist():
                 visit.whereabouts.include(t_s, x_m, y_m)
         visit.whereabouts.update(t_s, untracked.ground_for(visit.seen_s, only_lying=visit.seen.in_traffic), blind)
-
-    def carry_over(self, visit: Visit, old: Whereabouts, t_s: float) -> None:
-        visit.whereabouts = Whereabouts(self.grid, visit.seen_s, visit.seen)
-        visit.whereabouts.carry_over(t_s, old)
 
     def is_fallen_rider(self, visit: Visit) -> bool:
         """Whether they were riding, and something now lies in the road where they were lost."""
@@ -81,22 +74,7 @@ class Search:
         seen, unseen_s = visit.seen, t_s - visit.seen_s
         if not visit.traverse or unseen_s < SWAP_S or t_s > visit.traverse.due_s:
             return False
-        expected = seen._replace(x_m=seen.x_m + unseen_s * seen.vx_mps, y_m=seen.y_m + unseen_s * seen.vy_mps)
-        return expected.gap_m(newcomer) < SAME_PERSON_M
-
-    def is_someone_else(self, visit: Visit, person: Person) -> bool:
-        """Whether the tracker has taken a person for a hidden caller who could not have got to where they are."""
-        where = visit.whereabouts
-        if person.hidden or not (where and visit.call) or visit.traverse or not self._was_believed(visit):
-            return False
-        return where.any_in(self.grid.waiting, SOLID | OUT_OF_VIEW) and not where.reaches(person, UNNOTICED_M)
-
-    def shares_shadow(self, visit: Visit, person: Person) -> bool:
-        """Whether this visitor is hidden, in the waiting area, where that person has just come out."""
-        where = visit.whereabouts
-        if not where or visit.traverse or visit.seen.in_traffic or (visit.call and not visit.call.guessed):
-            return False
-        return where.any_in(self.grid.waiting, SOLID) and where.hidden_near(person)
+        return seen.after(unseen_s).gap_m(newcomer) < SAME_PERSON_M
 
     def _something_at(self, visit: Visit) -> bool:
         area = self.grid.roadway if visit.traverse else self.grid.waiting
@@ -115,14 +93,15 @@ class Search:
             return True
         return not where.may_have_crossed and where.any_in(roadway, SOLID)
 
-    def may_be_waiting(self, visit: Visit, t_s: float) -> bool:
+    def may_be_waiting(self, visit: Visit, t_s: float, given_up_s: float) -> bool:
         where, call = visit.whereabouts, visit.call
-        if not (where and (call or visit.swapped_with) and self._was_believed(visit)):
+        if not (where and call and self._was_believed(visit)):
             return False
-        guessed = call and call.guessed and not visit.swapped_with
-        if guessed and (where.may_have_gone or t_s - visit.seen_s > GUESSED_S):  # perhaps only a passer-by
+        if call.guessed and where.may_have_gone:  # perhaps only a passer-by
             return False
-        if t_s - visit.seen_s > self.longest_s:
+        if (call.guessed or call.borrowed) and t_s - visit.seen_s > CYCLE_S:
+            return False
+        if visit.seen_s < given_up_s:
             return where.something_s(self.grid.waiting) > 0
         return where.any_in(self.grid.waiting)
 

@@ -22,7 +22,6 @@ STEP_AFTER_S = 0.2
 GLIMPSE_S = 0.15  # too short to show a speed, so no ground for an estimate: a fast rider leaves a trail of these
 GUESS_S = 3.0
 FLICKER_S = 0.4  # a detector misses people for so long all the time
-WAITS = Estimate(probability=1.0, eta_s=0.0, lingering=0.0)
 
 
 @dataclass
@@ -42,7 +41,7 @@ class Nearest(NamedTuple):
     by_outline: Place
 
 
-@dataclass
+@dataclass(eq=False)
 class Call:
     """It outlasts the intent, until they are seen to walk on beyond the gutter."""
 
@@ -51,6 +50,7 @@ class Call:
     estimate: Estimate  # when it was placed
     guessed: bool  # placed on an estimate of where they are, and they have not been seen since
     waiting_since_s: float | None = None
+    borrowed: bool = False  # from a waiter who may really be them. It has no event until they show a wish of their own.
 
 
 class Visit(Presence):
@@ -60,9 +60,9 @@ class Visit(Presence):
         self.traverse: Traverse | None = None
         self.whereabouts: Whereabouts | None = None  # while they are out of sight
         self.arrived = False  # set when they prove to want this kerb, until the model has been told
-        self.first_s = t_s
-        self.swapped_with: Visit | None = None  # a caller who came out of their shadow, and may really be them
-        self.nameless = False  # the tracker has given their id to someone else, so they can have no events
+        self.first_s = self.found_s = t_s  # when they first, and last, came into sight
+        self.double_of: set[object] = set()  # the calls that may really be theirs
+        self.is_where_people_wait = False  # as of the last sighting
         self._setting, self._waiting = setting, Waiting(setting.layout.undrawn_kerbs, person)
         self._intent_open = False
         self._road_seen_empty = False  # since their last sighting, so no estimate can put them there
@@ -84,9 +84,11 @@ class Visit(Presence):
 
     def update(self, t_s: float, person: Person, place: Place, estimate: Estimate, nearest: Nearest) -> list[Event]:
         elapsed_s = t_s - self.t_s
+        if self.whereabouts and not person.hidden:
+            self.found_s = t_s
         self.note(t_s, person)
         if not person.hidden:
-            self.whereabouts, self.swapped_with, self._road_seen_empty = None, None, False
+            self.whereabouts, self._road_seen_empty = None, False
         if person.in_traffic:
             self._stepping.since_s = None
             return [] if person.hidden else self._rides_off()
@@ -102,22 +104,6 @@ class Visit(Presence):
         if self.call:
             self._setting.phase.interrupted(self.call.walk_clock_s)
         return self._end_traverse(t_s, reason) + self._end_call(t_s, reason)
-
-    def lose_name(self, t_s: float) -> list[Event]:
-        """Their intent ends, and their call stays."""
-        call, events = self.call, self._end_call(t_s, "lost")
-        self.call, self.nameless = call, True
-        return events
-
-    def inherit_call(self) -> None:
-        """Two went out of sight and one has left. The tracker may have mixed them up, so the other keeps the call."""
-        if self.swapped_with and not self.swapped_with.call:
-            clock_s = self._setting.phase.clock_for_new_call()
-            self.call = Call(self.seen_s, clock_s, WAITS, guessed=False, waiting_since_s=self.seen_s)
-            self.swapped_with = None
-
-    def is_named(self, track: float) -> bool:
-        return self.track == track and not self.nameless
 
     def leave_road_unseen(self, t_s: float, reason: str) -> list[Event]:
         """They are not in the road. If they were lost as they stepped off the kerb, they may still be waiting."""
@@ -188,8 +174,11 @@ class Visit(Presence):
         waits = self._waiting.update(t_s, elapsed_s, person, place, in_linger_zone, rival_m)
         likely = estimate.probability > self._setting.threshold and not (self.traverse or person.may_be_traffic)
         heads = self._heading(likely, t_s, CALL_AFTER_S - elapsed_s)  # a frame speaks for the time since the last
+        if not person.hidden:
+            self.is_where_people_wait = self._waiting.is_near(place, in_linger_zone) and not self._waiting.has_crossed
         if waits or heads:
             self.call = self.call or Call(t_s, self._setting.phase.clock_for_new_call(), estimate, guessed=True)
+            self.call.borrowed = False
             if waits and self.call.waiting_since_s is None:
                 self.call.waiting_since_s = max(t_s - STAND_S, self.first_s)
                 self.arrived = not self._waiting.has_crossed
@@ -203,7 +192,7 @@ class Visit(Presence):
         return self._announce_intent(t_s, self.call, estimate)
 
     def _announce_intent(self, t_s: float, call: Call, estimate: Estimate) -> list[Event]:
-        if self._intent_open or self.nameless or (self.traverse and self.traverse.announced):
+        if self._intent_open or call.borrowed or (self.traverse and self.traverse.announced):
             return []
         self._intent_open = True
         if call.waiting_since_s is not None:

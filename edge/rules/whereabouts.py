@@ -4,6 +4,8 @@ They start near their last sighting, and spread from there at a walk through wha
 over open ground, where the detector would notice them, unless the unit is blind.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edge.rules.grid import Grid
@@ -70,10 +72,18 @@ class Whereabouts:
             doubts = ground.doubts(self._grid.centres_m[self._cells])
             self._cells = _review(self._state, self._cells, doubts, self._grid.behind_post, t_s - self._began_s)
 
-    def carry_over(self, t_s: float, old: "Whereabouts") -> None:
-        """Take in the places that were found on another grid."""
-        self.may_have_gone |= old.may_have_gone
-        self._add(self._grid.nearest(old._grid.centres_m[old._cells]), t_s)
+    def on(self, grid: Grid, t_s: float) -> "Whereabouts":
+        """The same places on another grid."""
+        moved = Whereabouts(grid, self._began_s, self._seen)
+        moved.may_have_gone |= self.may_have_gone
+        moved._add(np.unique(grid.at(self._grid.centres_m[self._cells])), t_s)
+        return moved
+
+    def rule_out(self, is_empty: Callable[[Array], Array]) -> None:
+        """`is_empty` says of each position whether nobody is there."""
+        empty = is_empty(self._grid.centres_m[self._cells])
+        self._state["to_rule_out_s"][self._cells[empty]] = 0.0
+        self._cells = self._cells[~empty]
 
     def include(self, t_s: float, x_m: float, y_m: float) -> None:
         self._add(self._grid.within(x_m, y_m, START_M / 2), t_s)
@@ -91,9 +101,6 @@ class Whereabouts:
     def something_s(self, area: Array) -> float:
         """For how long something has been found at a place where they could be, up to a limit."""
         return float(self._state["to_rule_out_s"][self._cells[area[self._cells]]].max(initial=EMPTY_S)) - EMPTY_S
-
-    def reaches(self, person: Person, margin_m: float) -> bool:
-        return bool(self._state["to_rule_out_s"][self._grid.within(person.x_m, person.y_m, margin_m)].any())
 
     def hidden_near(self, person: Person) -> bool:
         """Whether they could be behind something, or out of the picture, close to that position."""

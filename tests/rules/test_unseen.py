@@ -48,13 +48,12 @@ def test_a_passer_by_who_goes_through_the_shadow_does_not_take_the_call_away(kio
 def test_a_hidden_waiter_keeps_the_call_when_their_id_leaves_with_someone_else(kiosk):
     far_off = person(*STEPS_BEHIND, (12, 4.5, 9), (12.01, -6, 9), (20, -14, 9), hidden=(7.5, 12.1))
     outcome = play(kiosk, 40, far_off)
-    assert outcome.between(3, 40, "call") == {True}
-    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "lost")]
+    assert outcome.between(3, 40, "reason") == {"waiting"}
+    assert outcome.story == [("intent", "waiting"), ("intent_cancelled", "turned_away")]
 
     comes_out = person(*STEPS_BEHIND, (15, 4.5, 9), (22, 13, 9), hidden=(7.5, 16.5))
     goes_in = person((8, -3, 9.5), (14, 4.2, 9.5), (25, 12, 9.5), id=2, hidden=(13.5, 99))
     assert play(kiosk, 60, comes_out, goes_in).between(3, 60, "call") == {True}
-    assert play(kiosk, 30, comes_out).states[30]["call"] is False
 
 
 def test_after_a_fault_a_stranger_at_the_other_kerb_does_not_take_a_hidden_waiters_call(kiosk):
