@@ -35,6 +35,7 @@ ENCODERS = {  # seconds between key frames, and options
     "H.264, CRF 28": (2, f"{spoil.X264} -bf 0 -crf 28"),
     "H.264, 200 kbit/s": (1, spoil.at_rate(spoil.X264, "200k")),
     "H.264, 60 kbit/s": (2, spoil.at_rate(spoil.X264, "60k")),
+    "H.265, 60 kbit/s": (2, spoil.at_rate(spoil.X265, "60k")),
 }
 
 

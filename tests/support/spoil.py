@@ -165,6 +165,18 @@ def mosaic(place, blocks=8):
     return spoil
 
 
+def masked(place, level=128):
+    """A camera's solid privacy mask. `level` may be a pattern, which is stretched over it."""
+
+    def spoil(image, t_s):
+        image = image.copy()
+        part = image[window(image, place)]
+        part[:] = cv2.resize(np.uint8(np.atleast_2d(level)), part.shape[1::-1])[..., None]
+        return image
+
+    return spoil
+
+
 def waiter(site, feet_m, from_m=(0, 3.6), seconds=3.0, colour=(45, 40, 40)):
     """A figure that walks in, and stands."""
 

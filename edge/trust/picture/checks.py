@@ -65,6 +65,7 @@ class PictureChecks:
             "view": self._knock.learned(),
             "mist": self._lens.mist.learned(),
             "patches": self._patches.learned(),
+            "masked": self._patches.masks.masked,
             "frozen": self._frozen,
         }
 
@@ -74,6 +75,7 @@ class PictureChecks:
             self._knock.restore(state.get("view"))
             self._lens.mist.restore(state.get("mist"))
             self._patches.restore(state.get("patches"))
+            self._patches.masks.restore(state.get("masked") is True)
             self._frozen = self._freeze.caught = state.get("frozen") is True
 
     def _lay_out(self, size_px: tuple[int, int]) -> None:
@@ -88,7 +90,7 @@ class PictureChecks:
         reading = self._probes.read(image)
         signs, noise_levels = self._lens.update(t_s, reading, self._needs), float(reading.measures["noise"][0])
         self._patches.update(t_s, image, noise_levels, self._lens.picture_clear)
-        if self._patches.obscured and not signs:
+        if (self._patches.obscured or self._patches.masks.masked) and not signs:
             signs = {Fault.COVERED}
         if self._lens.clear and not self._frozen:
             self._knock.update(t_s, image, noise_levels)

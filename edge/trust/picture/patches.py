@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from edge.config import Site
+from edge.trust.picture.masks import MaskWatch
 from edge.trust.picture.mosaic import is_mosaic
 from edge.trust.picture.suspicion import (
     FIGURE_HOLD_S,
@@ -50,7 +51,7 @@ class PatchWatch:
         self._tiles = Tiles(site, size_px)
         self._states = np.zeros(len(self._tiles.places), TILE)
         self._states["traffic_s"] = RECENT_S
-        self._t_s = -inf
+        self.masks, self._t_s = MaskWatch(self._tiles), -inf
 
     def update(self, t_s: float, image: Array, noise_levels: float, picture_clear: bool) -> None:
         """While the whole picture is spoilt, nothing is learned, raised or ended."""
@@ -58,11 +59,16 @@ class PatchWatch:
         tiles, views = self._tiles, self._tiles.read(image)
         if picture_clear and not first:  # it takes two looks to tell texture from noise
             _follow(self._states, views, tiles.neighbours, noise_levels, step_s)
+            if self.masks.masked:  # where it is taken away, its pattern must not be missed as the ground's
+                states = self._states
+                states["looks"][states["stirred"] & (states["traffic_s"] >= RECENT_S) & ~states["obscured"]] = -1
             _judge(self._states, views, noise_levels, step_s)
             self.obscured = _gather(self._states, views, tiles.samples, tiles.neighbours, noise_levels)
+            self.masks.update(image, views, step_s)
 
     def inherit(self, other: "PatchWatch") -> None:
         """Take over what was known of the same parts of the picture."""
+        self.masks.restore(other.masks.masked)
         if np.array_equal(self._tiles.places, other._tiles.places):
             self._states, self.obscured = other._states, other.obscured
         else:

@@ -6,6 +6,7 @@ import shapely
 from edge.config import Site
 from trackers.arrays import Array
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
+from trackers.ground.shadows import NOTHING, fixed_fronts
 from trackers.jit import kernel
 
 SIDE = 8  # samples, each the mean of four pixels
@@ -38,14 +39,16 @@ class Tiles:
         bands = _bands(site, camera)
         coarseness = 1.0
         while True:
-            grids = [_grid(pixels, _step_px(camera, coarseness * person_px)) for pixels, person_px in bands]
+            grids = [_grid(pixels, _step_px(camera, coarseness * person_px)) for pixels, _, person_px in bands]
             if sum(len(grid[0]) for grid in grids) <= max(MOST_TILES, 4 * len(grids)):
                 break
             coarseness *= 1.2
         step_px = grids[0][1][0] if grids else np.ones(2)
         spread = (np.indices(CONTROL_GRID[::-1])[::-1].reshape(2, -1).T + 0.5) / CONTROL_GRID * size_px
         corners, steps, neighbours = [spread], [np.broadcast_to(step_px, spread.shape)], [np.full((len(spread), 9), -1)]
-        for corners_px, steps_px, around in grids:
+        on_pavement = [np.zeros(CONTROLS, bool)]
+        for (corners_px, steps_px, around), (_, feet_px, _) in zip(grids, bands):
+            on_pavement.append(_holds_any(corners_px, SIDE * steps_px[0], feet_px))
             neighbours.append(np.where(around < 0, -1, around + sum(map(len, corners))))
             corners.append(corners_px)
             steps.append(steps_px)
@@ -54,6 +57,9 @@ class Tiles:
         pixels = corners_px[..., None] + steps_px[..., None] * np.arange(2 * SIDE) / 2
         self._columns, self._rows = (pixels[:, axis].clip(0, size_px[axis] - 1).astype(np.uint32) for axis in (0, 1))
         self.neighbours = np.concatenate(neighbours)
+        # The index, middle and size in pixels of each tile that shows some of the pavement.
+        places_px = np.c_[np.arange(len(pixels)), self._columns[:, SIDE], self._rows[:, SIDE], SIDE * steps_px]
+        self.on_pavement = places_px[np.concatenate(on_pavement)].astype(np.int64, order="C")
         self.sizes = SIDE * steps_px / size_px  # these two as shares of the picture
         self.places = corners_px / size_px + self.sizes / 2
         self.samples: Array = np.empty((SIDE, SIDE, 0), np.float32)  # tiles last, so that kernels take many at once
@@ -65,9 +71,12 @@ class Tiles:
         return views
 
 
-def _bands(site: Site, camera: Camera) -> list[tuple[Array, float]]:
-    """For each waiting area, pixels that fill the space above it up to the head, and a person's height there."""
-    bands = []
+def _bands(site: Site, camera: Camera) -> list[tuple[Array, Array, float]]:
+    """For each waiting area, the pixels of those who might wait there, those of their feet, and their height.
+
+    Feet behind a declared occluder are left out, since that may be as plain and square as any mask.
+    """
+    bands, occluded = [], fixed_fronts(site.ground) != NOTHING
     for crossing in site.crossings:
         for pavement in crossing.waiting_areas:
             if pavement.is_empty:
@@ -80,7 +89,9 @@ def _bands(site: Site, camera: Camera) -> list[tuple[Array, float]]:
             pixels = np.stack([camera.to_pixel(feet_m, z_m) for z_m in np.linspace(0.1, PERSON_HEIGHT_M, 8)])
             seen = ((pixels >= 0) & (pixels < camera.image_size)).all(2) & np.isfinite(heights_px)
             if seen.any():
-                bands.append((pixels[seen], float(np.median(heights_px[seen.any(0)]))))
+                feet_px = pixels[0, seen[0]]
+                column, row = (feet_px / camera.image_size * occluded.shape[::-1]).astype(int).T
+                bands.append((pixels[seen], feet_px[~occluded[row, column]], float(np.median(heights_px[seen.any(0)]))))
     return bands
 
 
@@ -95,6 +106,11 @@ def _grid(pixels: Array, step_px: Array) -> tuple[Array, Array, Array]:
     index[cells[:, 0], cells[:, 1]] = np.arange(len(cells))
     around = cells[:, None] + np.indices((3, 3)).reshape(2, -1).T - 1
     return cells * SIDE * step_px, np.broadcast_to(step_px, cells.shape), index[around[..., 0], around[..., 1]]
+
+
+def _holds_any(corners_px: Array, size_px: Array, pixels: Array) -> Array:
+    held = set(map(tuple, (pixels // size_px).tolist()))
+    return np.array([tuple(cell) in held for cell in np.rint(corners_px / size_px).tolist()])
 
 
 @kernel

@@ -146,9 +146,15 @@ def test_only_detailed_blocks_of_key_frames_since_the_last_sign_of_life_can_repe
     echo = Echo()
     assert [echo.repeats(each) for each in (None, first, first, second, third)] == [False] * 5
     assert not echo.repeats(np.hstack([first[:, :160], second[:, 160:320], third[:, 320:]]))
-    assert echo.repeats(np.hstack([first[:, :208], second[:, 208:]]))
+    assert echo.repeats(np.hstack([third[:, :208], second[:, 208:]]))
     echo.forget(third)
     assert not any(echo.repeats(each) for each in (first.copy(), first[:200], first[:8, :8], first[:8, :8]))
+
+
+def test_key_frames_must_repeat_out_of_step_or_in_a_short_cycle():
+    key_frames, echo = np.random.default_rng(0).integers(0, 256, (7, 144, 192), np.uint8), Echo()
+    assert not any(echo.repeats(key_frames[n % 7].copy()) for n in range(21))
+    assert echo.repeats(key_frames[2].copy())
 
 
 def test_neither_a_reload_nor_a_restart_ends_a_freeze_but_movement_does(street):
