@@ -123,6 +123,8 @@ class Document:
             text = lines[max(number, 1) - 1]
             if re.match(r" *(- *)?\t", text) and number == line:
                 return self._error(number, "indented with a tab: YAML allows only spaces")
+            if text.startswith("```"):
+                return self._error(number, "the ``` lines round a pasted example are no part of it: remove them")
             if re.match(r"[ -]*\w+:[^\s/]", text):
                 return self._error(number, "put a space after the colon")
         for number, text in enumerate(lines[:line], 1):

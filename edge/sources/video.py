@@ -77,7 +77,9 @@ class VideoSource(Source):
             self._check_complete()
             raise EOFError
         self._number += 1
-        self._position_s = max(self._position_s, (picture.time or 0) - self._start_s)
+        # Not `picture.time`: PyAV 17 divides by zero for the pictures that the decoder held back.
+        shown_s = float((picture.pts or 0) * (self._stream.time_base or 0))
+        self._position_s = max(self._position_s, shown_s - self._start_s)
         self._key_frames.note(picture)
         image = self._converter.to_bgr(picture)
         t_s = self._timeline.time_s(picture, self.fps) if self._timeline else (self._number - 1) / self.fps

@@ -180,6 +180,7 @@ def test_limits(file, new, cause):
         (None, "No such file"),
         (b"# nothing\n", "is empty"),
         (b"- a\n", "must hold keys"),
+        (b"```yaml\nsite: a\n```", ":1: the ``` lines"),
         (b"\nsite: \xdf", ":2: not UTF-8"),
     ],
 )

@@ -177,9 +177,10 @@ def test_every_example_sites_settings_survive_the_format():
 @pytest.mark.parametrize("damage", ["zeros", "bit", "empty"])
 def test_a_damaged_file_in_a_folder_is_passed_over(tmp_path, caplog, damage):
     whole, content = replay(FIXTURES / "site.yaml", FIXTURES, tmp_path), SEGMENT.read_bytes()
-    flipped = content[:-6] + bytes([content[-6] ^ 1]) + content[-5:]  # which only the checksum shows
+    stored = gzip.compress(gzip.decompress(content), 0)
+    flipped = stored.replace(b'"t":0.1,', b'"t":9.1,')  # which only the checksum shows
     spoilt = {"zeros": bytes(4096), "bit": flipped, "empty": b""}[damage]
     for number, each in enumerate((spoilt, content), 1):
         (tmp_path / f"demo-street.{number:06}.jsonl.gz").write_bytes(each)
-    assert replay(FIXTURES / "site.yaml", tmp_path, tmp_path)[-len(whole) :] == whole
+    assert replay(FIXTURES / "site.yaml", tmp_path, tmp_path) == whole
     assert ("000001" in caplog.text) == (damage != "empty")

@@ -20,6 +20,7 @@ from edge.trust.faults import Fault
 from edge.trust.verdict import Faults
 
 MAX_LINE_BYTES = 64_000_000
+GZIP_WINDOW = 16 + zlib.MAX_WBITS
 
 log = logging.getLogger(__name__)
 
@@ -119,12 +120,30 @@ def _read_segment(path: Path, site: Site, retune: bool, reached: _Position) -> I
 
 def _lines(path: Path) -> Iterator[bytes]:
     """A power cut, or a copy made during a write, leaves the last batch cut short. All before it is good."""
+    sound_bytes = _sound_bytes(path)
     with gzip.open(path) as file:
         try:
             while line := file.readline(MAX_LINE_BYTES):
+                if file.tell() > sound_bytes:
+                    raise zlib.error
                 yield line
         except EOFError:
             return
+
+
+def _sound_bytes(path: Path) -> float:
+    """How much text comes before the first damaged batch. gzip hands out a batch before it checks its sum."""
+    sound = unpacked = 0
+    batch = zlib.decompressobj(GZIP_WINDOW)
+    with open(path, "rb") as file:
+        while packed := batch.unused_data or file.read(4096):
+            if batch.eof:
+                sound, batch = unpacked, zlib.decompressobj(GZIP_WINDOW)
+            try:
+                unpacked += len(batch.decompress(packed))
+            except zlib.error:
+                return sound
+    return math.inf
 
 
 def _header(line: bytes, path: Path) -> dict[str, Any]:
