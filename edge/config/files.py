@@ -65,7 +65,8 @@ def read_secret(key: str, path: str) -> str:
 
 
 def read_password(key: str, path: str) -> str:
-    password = read_secret(key, path).strip("\r\n")
+    """Spaces round the password count, and blank lines do not."""
+    password = "\n".join(line for line in read_secret(key, path).splitlines() if line.strip())
     if not (0 < len(password) <= MAX_LOGIN_LENGTH and password.isprintable()):
         raise InputError(f"{key} must hold the password alone: one line of 1 to {MAX_LOGIN_LENGTH} characters")
     return password

@@ -56,6 +56,9 @@ def _entries(path: str) -> dict[str, Any]:
             return {node.tag: node.findtext("data", node.text or "").strip() for node in ElementTree.fromstring(text)}
         # OpenCV's first line is not YAML, and its own reader refuses the files of other tools.
         entries = yaml.load(re.sub(r"^%YAML.*", "", text), yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        where = f" (line {error.problem_mark.line + 1}: {error.problem})" if error.problem_mark else ""
+        raise ValueError(f"{path} is not an OpenCV calibration file in YAML, XML or JSON{where}") from None
     except (ElementTree.ParseError, yaml.YAMLError, RecursionError):
         entries = None
     if not isinstance(entries, dict):

@@ -52,7 +52,7 @@ def test_tls_with_a_client_certificate_and_a_password_that_shows_nowhere(broker,
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_systemd_credentials(tls, start, pki, tmp_path, monkeypatch, encoding):
-    (tmp_path / "password").write_bytes(f"{PASSWORD}\r\n".encode(encoding))
+    (tmp_path / "password").write_bytes(f"{PASSWORD}\r\n  \r\n".encode(encoding))
     shutil.copy(pki / "unit.key", tmp_path / "key")
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     files = {"password_file": "$CREDENTIALS_DIRECTORY/password", "key_file": "${CREDENTIALS_DIRECTORY}/key"}
