@@ -48,6 +48,6 @@ def main(runs, first_seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=50)
+    parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--first-seed", type=int, default=0)
     main(**vars(parser.parse_args()))

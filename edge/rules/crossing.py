@@ -91,7 +91,7 @@ class CrossingRule:
             events += self._follow(person, place, estimate, nearest)
         if any(visit.traverse for visit in self._visits.values()):
             self._clearance.watch(t_s, moment.untracked)
-        self._unaccounted.update(t_s, moment.untracked, moment.blind, self._shadows.known_empty(t_s))
+        self._unaccounted.update(t_s, moment.untracked, moment.blind, self._shadows.known_empty(t_s), given_up_s)
         events += self._review_unseen("fault" if moment.blind else "lost", given_up_s)
         self._doubles.update(t_s, self._visits.values(), self._hidden(), self.phase)
         return events
@@ -188,6 +188,7 @@ class CrossingRule:
         if not person.hidden:
             self._unaccounted.taken_for(visit, person, self._t_s)
         events = visit.update(self._t_s, person, place, estimate, nearest)
+        self._unaccounted.watch_edge(visit, self._t_s)
         if visit.arrived:
             visit.arrived = False
             self._model.arrived(person.track, self.place.name, int(place.kerb))

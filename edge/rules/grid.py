@@ -9,7 +9,7 @@ import shapely
 from edge.config.places import BESIDE_M, Crossing
 from edge.rules.geometry import END, INSIDE, ROAD, Layout
 from trackers.arrays import Array
-from trackers.ground.occupancy import BEHIND_OCCLUDER, Occupancy
+from trackers.ground.occupancy import BEHIND_OCCLUDER, NEVER_SEEN, Occupancy
 
 CELL_M, MOST_CELLS = 0.25, 40_000  # a larger crossing gets larger cells
 MARGIN_M = 4.0  # round the roadway and the waiting areas: the length of a bus shelter
@@ -33,14 +33,16 @@ class Grid:
         self.roadway = (places[:, INSIDE] > -BESIDE_M) & ~self.past_an_end
         gutters = shapely.MultiLineString([crossing.kerbs[index] for index in crossing.undrawn_kerbs]).buffer(1.0)
         self.waiting = shapely.contains_xy(waiting.union(gutters), *self.centres_m.T)
-        self.behind_post = np.zeros(len(self.centres_m), bool)
+        self.behind_post = self.hiding = np.zeros(len(self.centres_m), bool)
 
     def survey(self, empty: Occupancy) -> None:
         """Find the shadows that are less than two cells wide. A post hides a body's centre line, but not the body."""
-        shadow = (empty.doubts(self.centres_m) & BEHIND_OCCLUDER > 0).reshape(self.shape)
+        doubts = empty.doubts(self.centres_m)
+        shadow = (doubts & BEHIND_OCCLUDER > 0).reshape(self.shape)
         squares = np.pad(shadow[1:, 1:] & shadow[1:, :-1] & shadow[:-1, 1:] & shadow[:-1, :-1], 1)
         wide = squares[1:, 1:] | squares[1:, :-1] | squares[:-1, 1:] | squares[:-1, :-1]
         self.behind_post = (shadow & ~wide).ravel()
+        self.hiding = (doubts & NEVER_SEEN > 0) & ~self.behind_post
 
     def within(self, x_m: float, y_m: float, radius_m: float) -> Array:
         """The cells round a point."""

@@ -16,7 +16,7 @@ from edge.rules.grid import Grid
 from edge.rules.people import BELIEVED_AFTER_S, LOST_HOLD_S, SAME_PERSON_M, Person
 from edge.rules.phase import CYCLE_S
 from trackers.arrays import Array
-from trackers.ground.occupancy import BEHIND_VEHICLE, NEVER_SEEN, OUT_OF_VIEW, OUTSIDE_AREA, TOO_FAR, Occupancy
+from trackers.ground.occupancy import BEHIND_VEHICLE, OUT_OF_VIEW, OUTSIDE_AREA, TOO_FAR, Occupancy
 
 LONGEST_SHADOW_M = 12.0  # one that reaches further from the crossing is taken to be open
 STANDING_ROOM_M2 = 0.25
@@ -107,12 +107,11 @@ class Shadows:
         """Find the closed shadows in which someone could wait."""
         grid.survey(empty)
         doubts = empty.doubts(grid.centres_m)
-        hidden = (doubts & NEVER_SEEN > 0) & ~grid.behind_post
         way_out = grid.border | (doubts & (OUT_OF_VIEW | OUTSIDE_AREA | TOO_FAR) > 0)
         lingering = shapely.union_all([shapely.Polygon(zone.polygon) for zone in zones if zone.linger])
-        labels = cv2.connectedComponents(hidden.reshape(grid.shape).astype(np.uint8))[1].ravel()
+        labels = cv2.connectedComponents(grid.hiding.reshape(grid.shape).astype(np.uint8))[1].ravel()
         self._shadows = []
-        for label in np.unique(labels[hidden & grid.waiting]):
+        for label in np.unique(labels[grid.hiding & grid.waiting]):
             cells = labels == label
             if not way_out[cells].any():
                 waiting = ~shapely.contains_xy(lingering, *grid.centres_m[cells & grid.waiting].T)

@@ -6,10 +6,12 @@ call, until their hiding places are seen or counted to be empty.
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from edge.rules.grid import Grid
 from edge.rules.people import Person
 from edge.rules.phase import CYCLE_S
-from edge.rules.shadows import Shadow
+from edge.rules.shadows import STEP_S, Shadow
 from edge.rules.things import Untracked
 from edge.rules.visit import Visit
 from edge.rules.waiting import STILL_MPS
@@ -47,20 +49,34 @@ class Unaccounted:
         cover = NEVER_SEEN | BEHIND_VEHICLE | NOT_LOOKED_AT if call.waiting_since_s is None else None
         if where.any_in(self._grid.waiting, cover):
             stood = visit.seen.speed_mps < STILL_MPS
-            self.callers.append(Caller(where, visit.seen_s, visit.seen, t_s, visit if stood else None))
-            del self.callers[:-MOST_UNACCOUNTED]
+            self._add(Caller(where, visit.seen_s, visit.seen, t_s, visit if stood else None))
 
-    def update(self, t_s: float, untracked: Untracked, blind: bool, known_empty: list[Shadow]) -> None:
+    def watch_edge(self, visit: Visit, t_s: float) -> None:
+        """A waiter who steps into hiding as a stranger steps out is never missed, so the search begins before."""
+        seen = visit.seen
+        if visit.waiting_since_s is None or visit.traverse or visit.seen_s < t_s or seen.speed_mps < STILL_MPS:
+            return
+        ahead = self._grid.at(np.array([(step.x_m, step.y_m) for step in map(seen.after, (STEP_S / 2, STEP_S))]))
+        searched = any(t_s - each.taken_s < STANDS_S and each.seen.track == seen.track for each in self.callers)
+        if (self._grid.hiding[ahead] & self._grid.waiting[ahead]).any() and not searched:
+            self._add(Caller(Whereabouts(self._grid, t_s, seen), t_s, seen, t_s, None))
+
+    def update(
+        self, t_s: float, untracked: Untracked, blind: bool, known_empty: list[Shadow], given_up_s: float
+    ) -> None:
         for caller in self.callers:
             caller.whereabouts.update(t_s, untracked.ground_for(caller.seen_s, only_lying=False), blind)
             for shadow in known_empty:
                 caller.whereabouts.rule_out(shadow.covers)
-        self.callers = [caller for caller in self.callers if self._may_be_hidden(caller, t_s)]
+        self.callers = [each for each in self.callers if each.seen_s >= given_up_s and self._may_be_hidden(each, t_s)]
 
     def carry_over(self, old: "Unaccounted", t_s: float) -> None:
         self.callers = old.callers
         for caller in self.callers:
             caller.whereabouts = caller.whereabouts.on(self._grid, t_s)
+
+    def _add(self, caller: Caller) -> None:
+        self.callers = [*self.callers, caller][-MOST_UNACCOUNTED:]
 
     def _may_be_hidden(self, caller: Caller, t_s: float) -> bool:
         if caller.stands_there and caller.stands_there.seen.gap_m(caller.seen) >= SAME_SPOT_M:
