@@ -23,7 +23,7 @@ from edge.rules import Rules
 from edge.sources.mot import read_detections
 from edge.trust.verdict import Verdict
 from trackers.arrays import Detections
-from trackers.ground.occupancy import Occupancy
+from trackers.fusion.ground import JoinedMap
 from trackers.multi.tracker import Tracker
 
 CASES = [SHARED / "data" / "crossing" / name for name in ("corner", "pavement")]
@@ -64,7 +64,7 @@ def tracked(case):
 
 def model_events(site, frames, **settings):
     rules = Rules(site.model_copy(update={"intent": IntentConfig(**settings)}))
-    ground, sees = Occupancy.of_empty(site.ground), Verdict(frozenset(), {})
+    ground, sees = JoinedMap.of_empty([site.ground]), Verdict(frozenset(), {})
     return [event for t_s, tracks in frames for event in rules.update(t_s, tracks, ground, sees)]
 
 

@@ -1,35 +1,28 @@
 """All that belongs to one camera: its source, detector, tracker and picture checks."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.detectors import Detector, DetectorFailed
+from edge.rules.result import Sighting
 from edge.sources import Source
 from edge.sources.frame import Frame
 from edge.trust.background import BackgroundCheck
+from edge.trust.camera import CameraTrust
 from edge.trust.faults import Fault
 from edge.trust.freshness import Freshness
 from edge.trust.picture import PictureChecks
 from edge.trust.places import smallest_person_px
+from edge.trust.verdict import UNANNOUNCED, Faults
 from trackers.arrays import Array, Detections
-from trackers.ground.occupancy import Occupancy
+from trackers.fusion.ground import Sight
 from trackers.multi.appearance import with_colours
 from trackers.multi.tracker import Tracker
 
 ASPECT_TOLERANCE = 0.01  # 854x480 is 16:9 too
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """What one camera made of one frame."""
-
-    detections: Detections
-    tracks: Array
-    ground: Occupancy
-    signs: set[Fault]
 
 
 class CpuMeter:
@@ -48,84 +41,117 @@ class CpuMeter:
 
 
 class Channel:
-    def __init__(self, site: Site, source: Source | None, detector: Detector | None) -> None:
-        """`source` is None where the caller brings the frames, and `detector` where they bring their detections."""
-        self.source, self.detector, self.tracker = source, detector, Tracker(site.ground)
-        self._site, self._smallest_px, self._has_seen = site, smallest_person_px(site.detector), False
+    def __init__(self, site: CameraSite, number: int, t_s: float, alone: bool = False) -> None:
+        """No other camera of the run has that number. One that starts a run `alone` may refuse its first picture."""
+        self.site, self.number, self.tracker = site, number, Tracker(site.ground)
+        self.source: Source | None = None  # None where the caller brings the frames,
+        self.detector: Detector | None = None  # and where they bring their detections
+        self.trust = CameraTrust(site.signal.nobody_seen_s)
+        self.t_s, self.watching = t_s, False  # of its newest frame
+        self._alone = alone
+        self._step_s, self._ground = 0.0, self.tracker.occupancy()
+        self._smallest_px, self._has_seen, self._live = smallest_person_px(site.detector), False, False
         self._freshness, self._picture, self._background = Freshness(), PictureChecks(site), BackgroundCheck(site)
+
+    @property
+    def sound(self) -> bool:
+        """Whether its newest frame shows the ground as it is."""
+        return self._live and not self.trust.faults - UNANNOUNCED
 
     def warm(self) -> None:
         self._picture.warm()
         if self.detector:
             self.detector.warm()
 
-    def look(self, frame: Frame, cpu: CpuMeter) -> Sighting:
-        signs, image = self._freshness.of_frame(frame), frame.image
+    def detect(self, frame: Frame, expected: Array) -> Frame:
+        """The frame with its detections. This is the slow part, and may be done beforehand on another thread."""
+        try:
+            if frame.image is not None:
+                check_aspect(self.site, frame.image.shape)
+            if frame.detections:
+                return frame
+            assert self.detector is not None and frame.image is not None
+            return replace(frame, detections=self.detector.detect(frame.image, frame.t_s, expected))
+        except WrongAspect:
+            if self._alone and not self._has_seen:  # bad input, which someone is there to mend
+                raise
+            return replace(frame, image=None, detections=Detections.not_looked(), failure=Fault.WRONG_ASPECT)
+        except DetectorFailed:
+            return replace(frame, detections=Detections.not_looked(), failure=Fault.DETECTOR_FAILED)
+
+    def look(self, t_s: float, frame: Frame, recorded: Faults, cpu: CpuMeter) -> Sighting:
+        """`t_s` is the site's time, which another camera may have taken beyond this frame's."""
         expected = self.tracker.predict(frame.t_s)
         cpu.charge("track")
-        try:
-            detections = self._detect(frame, expected)
-        except WrongAspect:
-            if not self._has_seen:  # at the start it is bad input, which someone is there to mend
-                raise
-            detections, image = Detections.not_looked(), None
-            signs.add(Fault.WRONG_ASPECT)
-        except DetectorFailed:
-            detections = Detections.not_looked()
-            signs.add(Fault.DETECTOR_FAILED)
-        self._has_seen = True
+        frame = self.detect(frame, expected)
         cpu.charge("detect")
-
-        width_px = self._site.calibration.image_size[0]
-        smallest_px = self._smallest_px * (1.0 if image is None else width_px / image.shape[1])
-        recorded = image is None and detections.smallest_px > 0
-        if smallest_px > detections.smallest_px and not recorded:
-            detections = replace(detections, smallest_px=smallest_px)
-        if image is not None:
-            detections = with_colours(detections, image, width_px)
+        detections = self._described(frame)
         tracks = self.tracker.update(detections)
+        self._step_s = max(frame.t_s - self.t_s, 0.0) if self._has_seen else 0.0
+        self.t_s, self.watching, self._ground = frame.t_s, detections.watching, self.tracker.occupancy()
+        self._has_seen = self._live = True
         cpu.charge("track")
 
+        signs = self._freshness.of_frame(frame)
+        if frame.failure:
+            signs.add(frame.failure)
         if detections.blind:
             signs.add(Fault.CANNOT_SEE)
-        if image is not None:
-            signs |= self._picture.update(frame.t_s, image, tracks, frame.key_frame)
-            signs |= self._background.update(frame.t_s, image, detections.new_background)
-        return Sighting(detections, tracks, self.tracker.occupancy(), signs)
+        if frame.image is not None:
+            signs |= self._picture.update(frame.t_s, frame.image, tracks, frame.key_frame)
+            signs |= self._background.update(frame.t_s, frame.image, detections.new_background)
+        self.trust.judge(t_s, self._step_s, signs, tracks, recorded)
+        cpu.charge("sight")
+        return Sighting(frame, detections, tracks)
 
-    def silence(self, age_s: float) -> set[Fault]:
-        """The signs when no frame has come, and the newest picture is that old."""
-        return self._freshness.of_silence(age_s)
+    def wait(self, t_s: float, picture_age_s: float, recorded: Faults) -> None:
+        """Let time pass with no frame. The last one's looks are not counted again."""
+        self.trust.judge_blind(t_s, self._freshness.of_silence(picture_age_s), recorded)
+        self._live &= not self.trust.faults & {Fault.NO_FRAMES, Fault.STALE}
+        self._step_s, self._ground = 0.0, self._ground.unseen()
 
-    def reconfigure(self, site: Site) -> None:
+    def is_overdue(self, picture_age_s: float) -> bool:
+        return bool(self._freshness.of_silence(picture_age_s))
+
+    def sight(self, any_sound: bool) -> Sight:
+        """While no camera is sound, people are still followed as far as they can be seen."""
+        return Sight(self.number, self.t_s, self._step_s, self._ground, self.sound if any_sound else self._live)
+
+    def reconfigure(self, site: CameraSite) -> None:
         """Tracks stay, unless the calibration has changed. Source and detector are the caller's to change."""
-        if scene_key(site) != scene_key(self._site):
+        if scene_key(site) != scene_key(self.site):
             self.tracker.set_scene(site.ground)
-        self._site, self._smallest_px = site, smallest_person_px(site.detector)
+            self._ground = self.tracker.occupancy().unseen()
+        self.site, self._smallest_px = site, smallest_person_px(site.detector)
+        self.trust.nobody_seen_s = site.signal.nobody_seen_s
         self._picture.reconfigure(site)
         self._background.reconfigure(site)
 
     def learned(self) -> dict[str, Any]:
-        return {"picture": self._picture.learned(), "uprights": self._background.learned()}
+        learned = {"picture": self._picture.learned(), "uprights": self._background.learned()}
+        return {**learned, "nobody_s": self.trust.learned()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._picture.restore(state["picture"] or {})
         self._background.restore(state.get("uprights"))
+        self.trust.restore(state.get("nobody_s"))
 
-    def _detect(self, frame: Frame, expected: Array) -> Detections:
-        if frame.image is not None:
-            check_aspect(self._site, frame.image.shape)
-        if frame.detections:
-            return frame.detections
-        assert self.detector is not None and frame.image is not None
-        return self.detector.detect(frame.image, frame.t_s, expected)
+    def _described(self, frame: Frame) -> Detections:
+        """A frame's detections, with their colours, and the least size that its picture shows."""
+        assert frame.detections
+        detections, image, width_px = frame.detections, frame.image, self.site.calibration.image_size[0]
+        smallest_px = self._smallest_px * (1.0 if image is None else width_px / image.shape[1])
+        recorded = image is None and detections.smallest_px > 0
+        if smallest_px > detections.smallest_px and not recorded:
+            detections = replace(detections, smallest_px=smallest_px)
+        return detections if image is None else with_colours(detections, image, width_px)
 
 
 class WrongAspect(InputError):
     pass
 
 
-def check_aspect(site: Site, shape: tuple[int, ...]) -> None:
+def check_aspect(site: CameraSite, shape: tuple[int, ...]) -> None:
     (height, width), (site_width, site_height) = shape[:2], site.calibration.image_size
     if abs(width * site_height / (height * site_width) - 1) > ASPECT_TOLERANCE:
         raise WrongAspect(
@@ -134,6 +160,6 @@ def check_aspect(site: Site, shape: tuple[int, ...]) -> None:
         )
 
 
-def scene_key(site: Site) -> tuple[Any, ...]:
+def scene_key(site: CameraSite) -> tuple[Any, ...]:
     """All that `site.ground` is made from, in a form that compares."""
     return site.calibration.fingerprint, site.area, site.occluders, site.ignore

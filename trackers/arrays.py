@@ -53,6 +53,8 @@ TRACK = np.dtype(
         ("unseen_s", np.float64),  # since the last detection
         ("unlooked_s", np.float64),  # since the detector last looked at this place
         ("riding", np.float64),  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
+        ("stature", np.float64),  # their box's height, over that of an adult who stood there
+        ("lying", np.bool_),  # by the shape of their last detection
         ("hidden", np.bool_),  # looked for and not found: behind something, or missed
         ("faint", np.bool_),  # a candidate from weak detections alone, who is believed only if they walk
         ("located", np.bool_),  # a person whose position is good enough to report

@@ -11,8 +11,6 @@ from edge import InputError
 @click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
 def command(site_file: Path) -> None:
     """Validate a site file, touching no camera, model or broker."""
-    import numpy as np
-
     from edge.config.document import Document
     from edge.config.load import site_from
     from edge.config.warnings import run_errors
@@ -22,6 +20,7 @@ def command(site_file: Path) -> None:
     for error in run_errors(site):
         raise InputError(document.describe(*error))
 
+    from edge.tools.summary import summary
     from edge.trust.survey import survey
 
     faults, warnings = ([document.describe(*remark) for remark in remarks] for remarks in survey(site))
@@ -29,23 +28,9 @@ def command(site_file: Path) -> None:
         click.echo(f"fault: {fault}", err=True)
     for warning in warnings:
         click.echo(f"warning: {warning}", err=True)
-    calibration, aspect = site.calibration, site.calibration.camera.pixel_aspect
-    fit = f"worst error {np.nanmax(calibration.errors_m):.2f} m"
-    if len(calibration.points) == 4:
-        fit = "which always fit: add two more to have them checked"
-    summary = {
-        "site": site.site,
-        "calibration": f"{len(calibration.points)} points, {fit}",
-        "camera": f"about {calibration.camera.position_m[2]:.1f} m above the ground",
-        "pixels": f"{aspect:.2f} times as wide as high" * (aspect != 1),
-        "crossings": ", ".join(crossing.name for crossing in site.crossings) or "none, so no call is ever placed",
-        "zones": ", ".join(zone.name for zone in site.zones),
-        "lines": ", ".join(line.name for line in site.lines),
-        "detector": site.detector.model,
-    }
     counts = [(len(faults), "standing fault"), (len(warnings), "warning")]
     remarks = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count)
     click.echo(f"{site_file} is valid" + f", with {remarks}" * bool(remarks))
-    for label, text in summary.items():
+    for label, text in summary(site):
         if text:
             click.echo(f"  {label:<12} {text}")

@@ -29,14 +29,14 @@ def command(seconds: float | None, broker: str | None, web: bool) -> None:
         signal.signal(number, lambda *_: stop.set())
     address = None if broker is None else _address(broker)
 
-    from edge.config import load_site
+    from edge.config import load_camera_site
     from edge.demo import SITE_FILE
     from edge.demo.broker import embedded_broker, subscription
     from edge.demo.terminal import Terminal
 
     terminal = Terminal(stop)
     with contextlib.nullcontext(address) if address else embedded_broker() as mqtt:
-        site = load_site(SITE_FILE).model_copy(update={"mqtt": mqtt})
+        site = load_camera_site(SITE_FILE).model_copy(update={"mqtt": mqtt})
         with subscription(mqtt, f"kerbwatch/{site.site}/events/+", terminal.tell_event):
             terminal.say(f"Publishing kerbwatch/{site.site}/# on {mqtt.host}:{mqtt.port}. Ctrl-C stops the demo.")
             from edge.demo import show  # slow to load, so not before the broker has answered

@@ -27,7 +27,7 @@ FOLDER_FPS = 25.0
 @click.option("--box", required=True, metavar="X,Y,W,H", help="The object in the first frame, in pixels.")
 @click.option("--tracker", "spec", default=DEFAULT, show_default=True, metavar="NAME", help=TRACKER_HELP)
 @click.option("--boxes", type=FILE, help="Write the boxes here, in place of standard output.")
-@click.option("--render", type=FILE, help="Write an annotated video here (.mp4 or .avi).")
+@click.option("--render", type=FILE, help="Write an annotated video here (.mp4, .webm or .avi).")
 def command(video: str, box: str, spec: str, boxes: Path | None, render: Path | None) -> None:
     """Follow one object of any kind through V: a video file or URL, or a folder of images.
 
@@ -37,7 +37,7 @@ def command(video: str, box: str, spec: str, boxes: Path | None, render: Path | 
 
     from tqdm import tqdm
 
-    from edge.sinks.video_file import open_video
+    from edge.sinks.video_file import VideoFile
     from edge.sources import frames, open_source
     from edge.tools.replay import Outputs
 
@@ -54,7 +54,7 @@ def command(video: str, box: str, spec: str, boxes: Path | None, render: Path | 
         for number, image, found, place in progress:
             if render:
                 if writer is None:
-                    writer = open_video(render, source.fps, (image.shape[1], image.shape[0]))
+                    writer = VideoFile(render, source.fps, (image.shape[1], image.shape[0]))
                     stack.callback(writer.release)
                 writer.write(_annotated(image, place, spec if found else "lost", found))
             print(number, *(f"{value:.1f}" for value in place), int(found), sep=",", file=text, flush=True)

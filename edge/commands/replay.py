@@ -11,8 +11,10 @@ FILE = click.Path(path_type=Path, dir_okay=False)
 
 @click.command()
 @click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
-@click.option("--video", metavar="V", help="A video file or URL, or a folder of images, in place of camera.source.")
-@click.option("--detections", type=FILE, help="MOTChallenge boxes, in place of the detector.")
+@click.option(
+    "--video", multiple=True, metavar="V", help="A video file or URL, or a folder of images, in place of camera.source."
+)
+@click.option("--detections", multiple=True, metavar="FILE", help="MOTChallenge boxes, in place of the detector.")
 @click.option(
     "--recording", type=click.Path(path_type=Path), help="A file or folder that `run` recorded, in place of both."
 )
@@ -22,11 +24,11 @@ FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("--events", type=FILE, help="Write events here, as JSON Lines.")
 @click.option("--states", type=FILE, help="Write the state of each place here as it changes, as JSON Lines.")
 @click.option("--stats", type=FILE, help="Write the CPU time of each stage here, as JSON.")
-@click.option("--render", type=FILE, help="Write an annotated video here (.mp4 or .avi).")
+@click.option("--render", type=FILE, help="Write an annotated video here (.mp4, .webm or .avi).")
 def command(
     site_file: Path,
-    video: str | None,
-    detections: Path | None,
+    video: tuple[str, ...],
+    detections: tuple[str, ...],
     recording: Path | None,
     retune: bool,
     frames: int | None,
@@ -34,7 +36,7 @@ def command(
 ) -> None:
     """Run the pipeline on a recording at full speed, without MQTT.
 
-    The same input always gives the same output.
+    The same input always gives the same output. With several cameras, repeat --video or --detections as NAME=FILE.
     """
     from edge.config import load_site
 
@@ -45,11 +47,14 @@ def command(
     site = load_site(site_file)
 
     from edge.sinks.recording import segments_in
+    from edge.tools.footage import by_camera
     from edge.tools.replay import Outputs, replay, replay_recording
 
     files, segments = Outputs(**outputs), segments_in(recording, site) if recording else []
-    files.refuse_overlap([site_file, video, detections, site.camera.source, site.detector.model, *segments])
+    videos, boxes = by_camera(site, "--video", video), by_camera(site, "--detections", detections)
+    named = [file for view in site.views.values() for file in (view.camera.source, view.detector.model)]
+    files.refuse_overlap([site_file, *videos.values(), *boxes.values(), *named, *segments])
     if recording:
         click.echo(replay_recording(site, segments, retune, frames, files), err=True)
     else:
-        click.echo(replay(site, video, detections, frames, files), err=True)
+        click.echo(replay(site, videos, boxes, frames, files), err=True)

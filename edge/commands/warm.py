@@ -40,11 +40,15 @@ def command(site_files: tuple[Path, ...], model: Path | None) -> None:
         from edge.pipeline import Pipeline
 
         for site in sites or [load_site(SITE_FILE).model_copy(update={"detector": DetectorConfig()})]:
-            # The running daemon holds a Hailo, whose kernels are those of the AI Camera.
-            chip = site.detector.compiled_for
-            detector = InCamera() if chip else create_detector(site)
-            Pipeline(site, detector).warm()
-            click.echo(f"{site.site if sites else site.detector.model} is ready, on {chip or detector.backend}")
+            pipeline, backends = Pipeline(site), []
+            for channel in pipeline.channels.values():
+                # The running daemon holds a Hailo, whose kernels are those of the AI Camera.
+                chip = channel.site.detector.compiled_for
+                channel.detector = InCamera() if chip else create_detector(channel.site)
+                backends.append(chip or channel.detector.backend)
+            pipeline.warm()
+            name = site.site if sites else site.detector.model
+            click.echo(f"{name} is ready, on {', '.join(dict.fromkeys(backends))}")
 
 
 def _known_model(path: Path) -> dict[str, bytes]:

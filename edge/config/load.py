@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from edge import InputError
 from edge.config.base import KeyPath
 from edge.config.document import KEY, Document
-from edge.config.site import Site
+from edge.config.site import CameraSite, Junction, Site, form_of
 
 MAX_REPORTED = 10
 
@@ -39,11 +39,19 @@ def load_site(path: Path) -> Site:
     return site_from(Document(path))
 
 
+def load_camera_site(path: Path) -> CameraSite:
+    """For what works in one camera's pixels."""
+    views = load_site(path).views
+    if len(views) > 1:
+        raise InputError(f"{path} has several cameras, and this needs a site with one")
+    return next(iter(views.values()))
+
+
 def site_from(document: Document) -> Site:
     if document.data is None:
         raise InputError(f"{document.path} is empty: a site file needs at least 'site' and 'calibration'")
     try:
-        return Site.model_validate(document.data, context=folder_of(document.path))
+        return form_of(document.data).model_validate(document.data, context=folder_of(document.path))
     except ValidationError as error:
         raise refusal(document, error.errors()) from None
 
@@ -89,7 +97,9 @@ def _unknown_key(at: KeyPath, value: Any) -> tuple[KeyPath, str]:
     if re.match(r"\w+:", key):
         return at, "put a space after the colon"
     if KEY.fullmatch(key):
-        homes = [path for path in _all_keys(Site) if path.split(".")[-1] == key]
+        homes = [
+            path for path in _all_keys(Junction if at[0] == "cameras" else CameraSite) if path.split(".")[-1] == key
+        ]
         if homes and key not in ("name", "polygon", "points"):
             return at, f"unknown key here; did you mean {homes[0]}? Check the indentation"
         if close := _closest_key(at):
@@ -101,7 +111,8 @@ def _unknown_key(at: KeyPath, value: Any) -> tuple[KeyPath, str]:
 
 
 def _closest_key(at: KeyPath) -> str | None:
-    return next(iter(difflib.get_close_matches(str(at[-1]).lower()[:40], _section_at(at[:-1]).model_fields, 1)), None)
+    keys = [*_section_at(at[:-1]).model_fields, *["cameras"] * (len(at) == 1)]
+    return next(iter(difflib.get_close_matches(str(at[-1]).lower()[:40], keys, 1)), None)
 
 
 def _section_in(annotation: Any) -> Any:
@@ -112,7 +123,7 @@ def _section_in(annotation: Any) -> Any:
 
 
 def _section_at(at: KeyPath) -> type[BaseModel]:
-    section: type[BaseModel] = Site
+    section: type[BaseModel] = Junction if at[:1] == ("cameras",) else CameraSite
     for key in at:
         if key in section.model_fields:
             section = _section_in(section.model_fields[str(key)].annotation)

@@ -15,6 +15,7 @@ from edge import InputError
 
 if TYPE_CHECKING:
     from edge.config import Site
+    from edge.config.camera import CameraConfig
 
 HIDDEN = "***"
 URL_LOGIN = re.compile(r"(?<=://)[^/\s]*(?=@)")
@@ -45,9 +46,14 @@ def _secrets(site: "Site") -> list[str | None]:
     secrets: list[str | None] = []
     with contextlib.suppress(InputError):  # whoever needs the file says what is wrong with it
         secrets.append(site.mqtt.read_password())
+    return secrets + [secret for view in site.views.values() for secret in _camera_secrets(view.camera)]
+
+
+def _camera_secrets(camera: "CameraConfig") -> list[str]:
+    secrets: list[str] = []
     with contextlib.suppress(InputError):
-        if "://" in (site.camera.source or ""):
-            url = urlsplit(site.camera.address())
+        if "://" in (camera.source or ""):
+            url = urlsplit(camera.address())
             secrets += [unquote(match[2]) for match in SECRET_PARAMETER.finditer(url.geturl())]
             if url.password:
                 login = unquote(f"{url.username}:{url.password}")

@@ -10,49 +10,39 @@ from pathlib import Path
 
 from edge import InputError
 from edge.config import Site
-from edge.daemon.feed import Feed
+from edge.daemon.camera import Parts
+from edge.daemon.cameras import Cameras
 from edge.daemon.logs import scrub
 from edge.daemon.main_thread import Orders
 from edge.daemon.notify import Notifier
-from edge.daemon.reload import Basis, Change, log_warnings, prepare
-from edge.daemon.supervisor import Supervised
+from edge.daemon.reload import Change, bases_of, log_warnings, prepare
 from edge.daemon.threads import in_background, wait_until
-from edge.daemon.vitals import Vitals
-from edge.detectors import Detector
 from edge.pipeline import Pipeline
 from edge.rules.result import Result
 from edge.sinks.base import Sink
-from edge.sources import Source
 
 log = logging.getLogger(__name__)
 
-READ_TIMEOUT_S = 0.25  # the longest that the loop goes without a turn
+TURN_S = 0.25  # the longest that the loop goes without a turn
 READY_WAIT_S = 3.0
 STOP_WAIT_S, LEAST_WAIT_S = 1.0, 0.1  # for all the sinks, and for each
 DELIVERY_WAIT_S = 6.0  # at the end of a recording, when nobody is waiting for the process to end
-
-
-class _Stopped(Exception):
-    """Leaves the loop in mid-turn."""
 
 
 class Loop:
     def __init__(
         self,
         site: Site,
-        source: Source,
-        detector: Detector,
+        parts: Mapping[str, Parts],
         sinks: Sequence[Sink],
         phases: Callable[[], Mapping[str, str | None]],
         orders: Orders,
         site_file: Path | None = None,
     ) -> None:
-        """`phases` gives the controller's present word on each crossing."""
+        """`parts` are by camera. `phases` gives the controller's present word on each crossing."""
         self._sinks, self._phases, self._orders, self._site_file = sinks, phases, orders, site_file
-        self._feed, self._basis = Feed(source), Basis.of(site)
-        self._detector = Supervised(site, detector, self._while_detecting)
-        self._pipeline = Pipeline(site, self._detector, self._feed)
-        self._notifier, self._vitals = Notifier(), Vitals(time.monotonic())
+        self._pipeline, self._notifier = Pipeline(site), Notifier()
+        self._cameras, self._bases = Cameras(self._pipeline.channels, parts), bases_of(site)
         self._change: Future[Change] | None = None
         self._refusal = ""  # why the site file on disk is not the one in force
 
@@ -62,8 +52,6 @@ class Loop:
             self._start()
             while not self._orders.stop.is_set():
                 self._turn()
-        except _Stopped:
-            pass
         except EOFError:
             wait_s = DELIVERY_WAIT_S
         finally:  # after a crash too: the last word on every crossing must be a call
@@ -79,25 +67,27 @@ class Loop:
         self._orders.running.set()
         log.info("watching")
         self._notifier.send("READY=1")
-        self._vitals = Vitals(time.monotonic())
+        self._cameras.start()
 
     def _turn(self) -> None:
-        frame, feed, pipeline = self._feed.read(READ_TIMEOUT_S), self._feed, self._pipeline
-        pipeline.set_phases(self._phases())
-        if frame:
-            result = pipeline.step(frame)
-            self._vitals.count_frame(feed.picture_age_s(time.monotonic()), result.detections.overloaded)
-        else:
-            result = pipeline.wait(feed.t_s(time.monotonic()), feed.picture_age_s(time.monotonic()))
+        cameras, pipeline = self._cameras, self._pipeline
+        frames = cameras.gather(TURN_S)
+        with cameras.lock:
+            pipeline.set_phases(self._phases())
+            if frames:
+                result = pipeline.step(*frames)
+            else:
+                now_s = time.monotonic()
+                result = pipeline.wait(cameras.timeline.t_s(now_s), cameras.picture_age_s(now_s))
         self._write(result)
+        cameras.resume(result)
         self._notifier.feed_watchdog(time.monotonic())
         if self._change or self._orders.reload.is_set():
             self._reload()
 
     def _write(self, result: Result) -> None:
         """With what only the daemon knows added."""
-        vitals = {"backend": self._detector.backend, **self._vitals.figures(time.monotonic(), self._feed.dropped)}
-        alarms = list(result.alarms)
+        vitals, alarms = self._cameras.vitals(time.monotonic()), list(result.alarms)
         for sink in self._sinks:
             vitals |= sink.vitals()
             alarms += sink.alarms()
@@ -111,18 +101,13 @@ class Loop:
         self._write(self._pipeline.last_word())
         return all(sink.ready for sink in self._sinks)
 
-    def _while_detecting(self) -> None:
-        if self._orders.stop.is_set():
-            raise _Stopped
-        self._write(self._pipeline.last_word())
-
     def _reload(self) -> None:
         if self._change is None:
             self._orders.reload.clear()
             self._notifier.reloading()
-            site_file, basis, shape = self._site_file, self._basis, self._feed.shape
+            site_file, bases, shapes = self._site_file, self._bases, self._cameras.shapes()
             assert site_file
-            self._change = in_background(lambda: prepare(site_file, basis, shape), "reload")
+            self._change = in_background(lambda: prepare(site_file, bases, shapes), "reload")
         elif self._change.done():
             change, self._change = self._change, None
             try:
@@ -138,21 +123,21 @@ class Loop:
     def _reconfigure_sinks(self, change: Change) -> None:
         """The last that can fail. If it does, nothing has changed. The first sink matters most, so it risks least."""
         with contextlib.ExitStack() as undo:
-            if change.source:
-                undo.enter_context(change.source)
+            for parts in change.parts.values():
+                if parts.source:
+                    undo.enter_context(parts.source)
             for sink in reversed(self._sinks):
                 sink.reconfigure(change.site)
                 undo.callback(sink.reconfigure, self._pipeline.site)
             undo.pop_all()
 
     def _adopt(self, change: Change) -> None:
-        self._basis, self._refusal = change.basis, ""
-        if change.detector:
-            self._detector.switch_to(change.site, change.detector)
-        self._write(self._pipeline.reconfigure(change.site))
-        if change.source:
-            self._feed.switch_to(change.source)
-        renewed = [name for name, part in (("source", change.source), ("detector", change.detector)) if part]
+        self._bases, self._refusal = change.bases, ""
+        with self._cameras.lock:
+            result = self._pipeline.reconfigure(change.site)
+        self._cameras.follow(self._pipeline.channels, change.parts)
+        self._write(result)
+        renewed = [kind for kind in Parts._fields if any(getattr(each, kind) for each in change.parts.values())]
         log.info("reloaded the site file%s", f", with a new {' and '.join(renewed)}" if renewed else "")
         log_warnings(change.site)
 
@@ -160,8 +145,7 @@ class Loop:
         self._notifier.send("STOPPING=1")
         deadline_s = time.monotonic() + wait_s
         with contextlib.ExitStack() as closing:  # one sink's failure must not keep another from closing
-            closing.callback(self._feed.close)
-            closing.callback(self._detector.close)
+            closing.callback(self._cameras.close)
             for sink in reversed(self._sinks):
                 closing.callback(self._close, sink, deadline_s)
             self._write(self._pipeline.finish())

@@ -16,6 +16,7 @@ from edge.pipeline import Pipeline
 from edge.rules.result import Alarm, Result, Step
 from edge.sinks.base import Sink
 from edge.sinks.learned import VERSION, upgraded
+from edge.trust.faults import Fault
 from edge.trust.verdict import UNANNOUNCED, Faults
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,9 @@ class Memory(Sink):
         if result.step is Step.STOP:
             self._save_last(self._pipeline.learned())
         else:
-            self.save_if_due(time.monotonic(), result.verdict.unit, result.holding_unseen)
+            self.save_if_due(
+                time.monotonic(), frozenset[Fault]().union(*result.verdict.cameras.values()), result.holding_unseen
+            )
 
     def alarms(self) -> list[Alarm]:
         return [{"alarm": "cannot_save", "detail": self.trouble}] if self.trouble else []

@@ -4,19 +4,17 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.daemon.threads import in_background
 from edge.detectors import Detector, DetectorFailed, create_detector
 from trackers.arrays import Array, Detections
 
 log = logging.getLogger(__name__)
 
-TURN_S = 0.25
 DEADLINE_S = 2.0  # for one frame; with the wait for that frame, the fault is out within 3 s
 ABANDON_S = 5.0  # until then, a slow answer is waited for, since a new detector's first look is its slowest
 FAILURES_ALLOWED = 3  # in a row; a new detector has to learn the street again, so one error does not end the old
@@ -30,7 +28,7 @@ class DetectorStuck(Exception):
     """Making the detector again does not help. Only the end of the process can free the accelerator."""
 
 
-def warmed_detector(site: Site) -> Detector:
+def warmed_detector(site: CameraSite) -> Detector:
     detector = create_detector(site)
     detector.warm()
     return detector
@@ -57,10 +55,8 @@ class _Worker:
 
 
 class Supervised:
-    def __init__(self, site: Site, detector: Detector, while_waiting: Callable[[], None]) -> None:
-        """`while_waiting` is called a few times a second during a slow look."""
-        self._site, self._while_waiting = site, while_waiting
-        self.backend = detector.backend
+    def __init__(self, site: CameraSite, detector: Detector) -> None:
+        self._site, self.backend = site, detector.backend
         self._worker: _Worker | None = _Worker(detector)
         self._retired: list[threading.Thread] = []
         self._closing: threading.Thread | None = None
@@ -83,7 +79,7 @@ class Supervised:
         self._mend(time.monotonic())
         raise DetectorFailed
 
-    def switch_to(self, site: Site, detector: Detector) -> None:
+    def switch_to(self, site: CameraSite, detector: Detector) -> None:
         old = self._worker
         if old and old.asked_s is None and old.detector.backend == detector.backend and hasattr(detector, "inherit"):
             detector.inherit(old.detector)
@@ -101,17 +97,13 @@ class Supervised:
         self._worker = None
 
     def _ask(self, worker: _Worker, question: tuple[Array, float, Array]) -> Detections | None:
-        asked_s = worker.asked_s = time.monotonic()
+        worker.asked_s = time.monotonic()
         worker.questions.put(question)
-        while True:
-            try:
-                answer = worker.answers.get(timeout=TURN_S)
-                break
-            except Empty:
-                if time.monotonic() - asked_s >= DEADLINE_S:
-                    log.warning("the detector has given no answer in %g s", DEADLINE_S)
-                    return None
-                self._while_waiting()
+        try:
+            answer = worker.answers.get(timeout=DEADLINE_S)
+        except Empty:
+            log.warning("the detector has given no answer in %g s", DEADLINE_S)
+            return None
         worker.asked_s = None
         if isinstance(answer, Detections):
             worker.failures, self._failing_s, self._has_worked = 0, math.inf, True

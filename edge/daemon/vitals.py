@@ -1,5 +1,6 @@
 """How hard the unit is working. Times are the daemon's monotonic clock, passed in."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,21 @@ class Vitals:
             self._since_s, self._frames, self._latency_s, self._overloaded = now_s, 0, 0.0, 0
             self._dropped = frames_dropped
         return self._figures
+
+
+def overall(cameras: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The unit's figures from each camera's: the worst of them, with their own beside."""
+
+    def known(key: str) -> list[Any]:
+        return [own[key] for own in cameras.values() if own[key] is not None]
+
+    return {
+        "backend": ", ".join(dict.fromkeys(known("backend"))),
+        "fps": min(known("fps"), default=None),
+        **{key: max(known(key), default=None) for key in ("latency_ms", "overloaded", "temperature_c")},
+        "frames_dropped": sum(known("frames_dropped")) if known("frames_dropped") else None,
+        "cameras": {name: {key: own[key] for key in own if key != "temperature_c"} for name, own in cameras.items()},
+    }
 
 
 def _temperature_c() -> float | None:

@@ -10,7 +10,7 @@ from typing import IO
 import click
 from numba.core import event as numba_event
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.daemon import serve as daemon
 from edge.demo.source import StreetSource, street_detector
 from edge.demo.terminal import Terminal
@@ -20,7 +20,7 @@ CONTROLLER = Path(__file__).with_name("controller.py")  # a link to examples/con
 EXIT_WAIT_S = 3.0
 
 
-def run(site: Site, seconds: float | None, terminal: Terminal, stop: threading.Event, web: bool = False) -> None:
+def run(site: CameraSite, seconds: float | None, terminal: Terminal, stop: threading.Event, web: bool = False) -> None:
     with (
         numba_event.install_listener("numba:compile", CompileNotice(terminal, stop)),
         SignalledStreet(site, seconds, terminal, stop) as street,
@@ -59,7 +59,7 @@ class CompileNotice(numba_event.Listener):
 class SignalledStreet(StreetSource):
     """The street under the example controller, which starts with the first frame, once the daemon is ready."""
 
-    def __init__(self, site: Site, seconds: float | None, terminal: Terminal, stop: threading.Event) -> None:
+    def __init__(self, site: CameraSite, seconds: float | None, terminal: Terminal, stop: threading.Event) -> None:
         super().__init__(seconds)
         self.walk, self.controller_died = False, False
         self._terminal, self._stop = terminal, stop

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.demo.picture import StreetCamera
 from edge.demo.simulation import Simulation, Truth
 from edge.detectors import Detector, create_detector
@@ -33,7 +33,7 @@ class StreetSource(Source):
         return Frame(self._number, self.truth.t_s, self._camera.draw(self.truth))
 
 
-def street_detector(site: Site) -> Detector:
+def street_detector(site: CameraSite) -> Detector:
     """One that has been shown the street before anyone comes, as a unit that has run for a while has."""
     detector = create_detector(site)
     detector.detect(StreetCamera().draw(Truth(0.0, [], [], walk=False, traffic_held=False)), 0.0, np.empty(0, TRACK))

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.config.document import Document
 from edge.demo import SITE_FILE
 from edge.pipeline import Pipeline
@@ -17,7 +17,7 @@ from edge.tools.setup.watch import Observer
 
 
 class LiveView(Sink):
-    def __init__(self, site: Site, board: Board) -> None:
+    def __init__(self, site: CameraSite, board: Board) -> None:
         self._board, self._observer = board, Observer(site.ground)
 
     def start(self, pipeline: Pipeline) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.config.places import BESIDE_M, Crossing
 from trackers.arrays import EVERYWHERE, Array, Detections
 from trackers.ground.scene import Scene
@@ -54,7 +54,7 @@ class OnChip:
         return getattr(self._detector, name)
 
 
-def create_detector(site: Site) -> Detector:
+def create_detector(site: CameraSite) -> Detector:
     settings = site.detector
     if settings.model == "foreground":
         from edge.detectors.foreground.detector import ForegroundDetector
@@ -77,7 +77,7 @@ def create_detector(site: Site) -> Detector:
     return _for_site(site, places_m, _onnx_detector(site, path, scene, places_m))
 
 
-def _for_site(site: Site, places_m: list[shapely.Geometry], detector: Detector) -> Detector:
+def _for_site(site: CameraSite, places_m: list[shapely.Geometry], detector: Detector) -> Detector:
     """What every network needs round it: the site's own pixels, and a second witness at the crossings."""
     from edge.detectors.square import SquarePixels
     from edge.detectors.witness.detector import TwoWitnesses
@@ -93,7 +93,7 @@ def _watched_ground(crossing: Crossing) -> shapely.Geometry:
     return shapely.union_all([roadway, *crossing.waiting_areas]).buffer(SPARE_M)
 
 
-def _onnx_detector(site: Site, path: Path, scene: Scene, places_m: list[shapely.Geometry]) -> Detector:
+def _onnx_detector(site: CameraSite, path: Path, scene: Scene, places_m: list[shapely.Geometry]) -> Detector:
     from edge.detectors.crops.detector import CropDetector
     from edge.detectors.crops.yolox import Yolox
     from edge.detectors.runtime import open_network

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from edge.config import Site
 from edge.rules.crossing import CrossingRule, Moment
 from edge.rules.events import Event, State
@@ -18,7 +16,7 @@ from edge.rules.visit import FLICKER_S, Nearest
 from edge.rules.zones import LineRule, ZoneRule
 from edge.trust.verdict import Verdict
 from trackers.arrays import Array
-from trackers.ground.occupancy import Occupancy
+from trackers.fusion.ground import JoinedMap
 
 
 class Rules:
@@ -34,11 +32,11 @@ class Rules:
         self._traffic, self._untracked = Traffic(), Untracked()
         self._build(site, {})
 
-    def update(self, t_s: float, tracks: Array, ground: Occupancy, verdict: Verdict) -> list[Event]:
+    def update(self, t_s: float, tracks: Array, ground: JoinedMap, verdict: Verdict) -> list[Event]:
         """People are followed through a fault too, so that the state is right the moment it clears."""
         if not self._crossings and not self._counters:
             return []
-        rows = confirmed(tracks, ground.views)
+        rows = confirmed(tracks)
         if not verdict.sees:  # a track that nothing confirms coasts on, and has not been looked for and missed
             rows[rows[:, UNSEEN] > FLICKER_S, HIDDEN] = 1.0
         people = [Person(*row) for row in rows.tolist()]
@@ -48,8 +46,7 @@ class Rules:
         self._places = [list(map(Place._make, rule.layout.locate(rows).tolist())) for rule in self._crossings.values()]
         nearest = list(map(_nearest, zip(*self._places)))
         if self._crossings:
-            self._untracked.update(t_s, ground, tracks)
-            people = [each._replace(lying=True) if each.track in self._untracked.lying else each for each in people]
+            self._untracked.update(t_s, ground)
             people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
         moment = Moment(t_s, people, nearest, set(ids) - self._known, ground, self._untracked, not verdict.sees)
         self._people = people
@@ -104,7 +101,7 @@ class Rules:
         """Places that did not change keep their calls, visits, counts and learning. The others end what is open."""
         crossings, counters, learned = self._crossings, self._counters, self.learned()
         phases = {name: crossing.phase for name, crossing in crossings.items()}
-        moved = site.calibration.fingerprint != self._site.calibration.fingerprint  # every position now means another
+        moved = site.fingerprints.isdisjoint(self._site.fingerprints)  # every position now means another
         if moved:
             self._crossings, self._counters, learned = {}, {}, {}
             self._untracked = Untracked()
@@ -128,13 +125,13 @@ class Rules:
 
     def _build(self, site: Site, phases: dict[str, SignalPhase]) -> None:
         self._site, self._model = site, IntentModel(site)
-        right_handed = bool(np.linalg.det(site.ground.camera.homography) < 0)  # a picture's own axes are left-handed
+        scenes = [view.ground for view in site.views.values()]
         crossings = {each.name: CrossingRule(each, phases.get(each.name) or SignalPhase()) for each in site.crossings}
         self._crossings = _keep(self._crossings, crossings)
         counters: dict[str, ZoneRule | LineRule] = {f"zone/{zone.name}": ZoneRule(zone) for zone in site.zones}
-        counters |= {f"line/{line.name}": LineRule(line, right_handed) for line in site.lines}
+        counters |= {f"line/{line.name}": LineRule(line, scenes[0].camera.right_handed) for line in site.lines}
         self._counters = _keep(self._counters, counters)
-        empty = Occupancy.of_empty(site.ground)
+        empty = JoinedMap.of_empty(scenes)
         for crossing in self._crossings.values():
             crossing.attach(site, self._model, empty)
         self._people, self._places, self._estimates = [], [], []

@@ -19,7 +19,7 @@ from edge.rules.unaccounted import Caller, Unaccounted
 from edge.rules.unseen import Search
 from edge.rules.visit import KEEP_PROBABILITY, Nearest, Setting, Visit
 from edge.rules.waiting import BACK_M, KEEP_MARGIN_M
-from trackers.ground.occupancy import Occupancy
+from trackers.fusion.ground import JoinedMap
 
 FAULT_STATE: State = {
     "call": True,
@@ -38,7 +38,7 @@ class Moment(NamedTuple):
     people: list[Person]
     nearest: list[Nearest]  # for each of them
     newcomers: set[float]  # the ids that the last frame did not have
-    ground: Occupancy
+    ground: JoinedMap
     untracked: Untracked
     blind: bool
 
@@ -55,13 +55,13 @@ class CrossingRule:
         self._hidden_clock_s = 0.0  # the walk clock of the oldest call that those without a visit may have placed
         whereabouts.warm(self._search.grid)
 
-    def attach(self, site: Site, model: IntentModel, empty: Occupancy) -> None:
+    def attach(self, site: Site, model: IntentModel, empty: JoinedMap) -> None:
         """Take up all that can change while the crossing itself stays as it is."""
         self._model, self._endless_call_s = model, site.signal.endless_call_s
         self._setting.threshold, self._search.longest_s = site.intent.threshold, self._endless_call_s + ALARM_S
         self._search.grid.survey(empty)
         old, self._shadows = self._shadows, Shadows()
-        if site.occluders or site.ignore:
+        if any(view.occluders or view.ignore for view in site.views.values()):
             self._shadows.survey(Grid(self.place, self.layout, LONGEST_SHADOW_M), empty, site.zones)
         self._shadows.carry_over(old)
 
@@ -91,7 +91,7 @@ class CrossingRule:
             events += self._follow(person, place, estimate, nearest)
         if any(visit.traverse for visit in self._visits.values()):
             self._clearance.watch(t_s, moment.untracked)
-        self._unaccounted.update(t_s, moment.untracked, moment.blind, self._shadows.known_empty(t_s), given_up_s)
+        self._unaccounted.update(t_s, moment.untracked, moment.blind, given_up_s)
         events += self._review_unseen("fault" if moment.blind else "lost", given_up_s)
         self._doubles.update(t_s, self._visits.values(), self._hidden(), self.phase)
         return events

@@ -9,7 +9,8 @@ import shapely
 from edge.config.places import BESIDE_M, Crossing
 from edge.rules.geometry import END, INSIDE, ROAD, Layout
 from trackers.arrays import Array
-from trackers.ground.occupancy import BEHIND_OCCLUDER, NEVER_SEEN, Occupancy
+from trackers.fusion.ground import JoinedMap
+from trackers.ground.occupancy import BEHIND_OCCLUDER, NEVER_SEEN
 
 CELL_M, MOST_CELLS = 0.25, 40_000  # a larger crossing gets larger cells
 MARGIN_M = 4.0  # round the roadway and the waiting areas: the length of a bus shelter
@@ -35,7 +36,7 @@ class Grid:
         self.waiting = shapely.contains_xy(waiting.union(gutters), *self.centres_m.T)
         self.behind_post = self.hiding = np.zeros(len(self.centres_m), bool)
 
-    def survey(self, empty: Occupancy) -> None:
+    def survey(self, empty: JoinedMap) -> None:
         """Find the shadows that are less than two cells wide. A post hides a body's centre line, but not the body."""
         doubts = empty.doubts(self.centres_m)
         shadow = (doubts & BEHIND_OCCLUDER > 0).reshape(self.shape)

@@ -7,8 +7,6 @@ import numpy as np
 
 from edge.rules.events import Event, new_event
 from trackers.arrays import Array
-from trackers.ground.stature import adult_height_px
-from trackers.ground.view import project
 from trackers.jit import kernel
 
 HEADING_MPS = 0.3  # below this, a heading is noise
@@ -22,7 +20,7 @@ JOGGING_MPS = 2.5
 
 
 class Person(NamedTuple):
-    """One row of `confirmed`, and what `Untracked` and `Traffic` make of them."""
+    """One row of `confirmed`, and what `Traffic` makes of them."""
 
     track: float
     x_m: float
@@ -37,7 +35,7 @@ class Person(NamedTuple):
     velocity_m2ps2: float  # variance, across the heading
     riding: float  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
     stature: float  # their box's height, over that of an adult who stood there
-    lying: bool = False  # by the shape of their last detection
+    lying: float  # 1 by the shape of their last detection
     in_traffic: bool = False  # they ride in the road, and are no concern of a crossing
     may_be_traffic: bool = False  # the next few frames will tell
 
@@ -72,11 +70,13 @@ class Person(NamedTuple):
 
 
 COLUMNS = len(Person._fields) - len(Person._field_defaults)
-ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE, BIKE, STATURE = range(COLUMNS)
+ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE, BIKE, STATURE, LYING = range(
+    COLUMNS
+)
 
 
 @kernel
-def confirmed(tracks: Array, views: Array) -> Array:
+def confirmed(tracks: Array) -> Array:
     """A row, with the columns of `Person`, for each track that counts as a person."""
     rows, count = np.empty((len(tracks), COLUMNS)), 0
     for track in tracks:
@@ -91,8 +91,7 @@ def confirmed(tracks: Array, views: Array) -> Array:
             row[HIDDEN] = 1.0
         row[POSITION_VARIANCE] = (c[0, 0] + c[1, 1]) / 2
         row[VELOCITY_VARIANCE] = c[2, 2] * across**2 + 2 * c[2, 3] * across * along + c[3, 3] * along**2
-        (_, top, _, bottom), (_, foot_v_px, depth_m) = track["box_ltrb"], project(views[0], x, y)
-        row[BIKE], row[STATURE] = track["riding"], (bottom - top) / adult_height_px(views[0], foot_v_px, depth_m)
+        row[BIKE], row[STATURE], row[LYING] = track["riding"], track["stature"], track["lying"]
         count += 1
     return rows[:count]
 

@@ -11,17 +11,26 @@ from edge.sources.frame import Frame
 from edge.trust.verdict import Verdict
 from trackers.arrays import Array, Detections
 
-Alarm = dict[str, str]  # `alarm`, and perhaps `crossing` or `detail`
+Alarm = dict[str, str]  # `alarm`, and perhaps `crossing`, `camera` or `detail`
 
 
 class Step(Enum):
     """What the pipeline has just taken in."""
 
     FRAME = auto()
-    NO_FRAME = auto()  # for so long that the unit is blind
+    NO_FRAME = auto()  # for so long that a camera is blind
     RELOAD = auto()
     STOP = auto()
     NOTHING = auto()  # what was last said still stands
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one camera made of one frame."""
+
+    frame: Frame
+    detections: Detections
+    tracks: Array  # under the camera's own ids
 
 
 @dataclass(frozen=True)
@@ -30,9 +39,8 @@ class Result:
     t_s: float
     site: Site
     phases: Mapping[str, str | None]  # as the controller last gave them, by crossing
-    frame: Frame | None  # this and the next two are empty but for a `Step.FRAME`
-    detections: Detections
-    tracks: Array
+    sightings: Mapping[str, Sighting]  # by camera; empty but for a `Step.FRAME`
+    tracks: Array  # everyone, from all cameras; empty but for that and `Step.NO_FRAME`
     verdict: Verdict
     events: list[Event]
     states: dict[str, State]  # by topic
@@ -40,3 +48,8 @@ class Result:
     intents: list[dict[str, Any]]  # the model's opinion of everyone near a crossing
     alarms: list[Alarm]  # what a technician should look at
     vitals: Mapping[str, Any] = field(default_factory=dict)  # the daemon's figures about itself
+
+    @property
+    def frame(self) -> Frame | None:
+        """The first of this step's frames, which on a site with one camera is the only one."""
+        return next((sighting.frame for sighting in self.sightings.values()), None)

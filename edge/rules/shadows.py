@@ -16,7 +16,8 @@ from edge.rules.grid import Grid
 from edge.rules.people import BELIEVED_AFTER_S, LOST_HOLD_S, SAME_PERSON_M, Person
 from edge.rules.phase import CYCLE_S
 from trackers.arrays import Array
-from trackers.ground.occupancy import BEHIND_VEHICLE, OUT_OF_VIEW, OUTSIDE_AREA, TOO_FAR, Occupancy
+from trackers.fusion.ground import JoinedMap
+from trackers.ground.occupancy import BEHIND_VEHICLE, OUT_OF_VIEW, OUTSIDE_AREA, TOO_FAR
 
 LONGEST_SHADOW_M = 12.0  # one that reaches further from the crossing is taken to be open
 STANDING_ROOM_M2 = 0.25
@@ -74,7 +75,7 @@ class Shadow:
             else:
                 self._lose_count(t_s)
 
-    def review(self, t_s: float, ground: Occupancy, blind: bool, given_up_s: float) -> None:
+    def review(self, t_s: float, ground: JoinedMap, blind: bool, given_up_s: float) -> None:
         if blind or self._miscounted_s is None or (ground.doubts(self._rim_m) & BEHIND_VEHICLE).any():
             self._lose_count(t_s)
         oldest_s = given_up_s if self.has_caller and self.is_sure(t_s) else max(given_up_s, t_s - CYCLE_S)
@@ -103,7 +104,7 @@ class Shadows:
         self._sightings: dict[float, Sighting] = {}  # the last of each id, for a few seconds
         self._t_s = -np.inf
 
-    def survey(self, grid: Grid, empty: Occupancy, zones: Sequence[Zone]) -> None:
+    def survey(self, grid: Grid, empty: JoinedMap, zones: Sequence[Zone]) -> None:
         """Find the closed shadows in which someone could wait."""
         grid.survey(empty)
         doubts = empty.doubts(grid.centres_m)
@@ -142,12 +143,9 @@ class Shadows:
         recent = {track: each for track, each in self._sightings.items() if t_s - each.t_s <= LOST_HOLD_S}
         self._sightings, self._t_s = recent | now, t_s
 
-    def review(self, t_s: float, ground: Occupancy, blind: bool, given_up_s: float) -> None:
+    def review(self, t_s: float, ground: JoinedMap, blind: bool, given_up_s: float) -> None:
         for shadow in self._shadows:
             shadow.review(t_s, ground, blind, given_up_s)
-
-    def known_empty(self, t_s: float) -> list[Shadow]:
-        return [shadow for shadow in self._shadows if shadow.is_sure(t_s) and not shadow.inside]
 
     def calling(self) -> list[Shadow]:
         return [shadow for shadow in self._shadows if shadow.has_caller or shadow.has_stayer]

@@ -1,4 +1,4 @@
-"""What the detector found that is none of the people who are tracked, and which of those lie on the ground."""
+"""What the detector found that is none of the people who are tracked."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from trackers.arrays import Array
 from trackers.boxes import area, overlap, shared_area
-from trackers.ground.occupancy import Occupancy
+from trackers.fusion.ground import JoinedMap
 from trackers.ground.view import unproject
 from trackers.jit import kernel
 from trackers.multi.association import lies
@@ -35,24 +35,33 @@ THING = np.dtype(
 
 class Untracked:
     def __init__(self) -> None:
-        self.things = np.empty(0, THING)  # of this frame
-        self.lying: set[float] = set()  # the tracks whose last detection was of someone lying down
-        self._remembered = np.zeros(MOST_REMEMBERED, THING)
+        self.things = np.empty(0, THING)  # of this step, from every camera
+        self._own: dict[int, Array] = {}  # this and the next are by camera
+        self._remembered: dict[int, Array] = {}
 
-    def update(self, t_s: float, ground: Occupancy, tracks: Array) -> None:
-        things = np.empty(len(ground.things_ltrb), THING)
-        count = _find(t_s, ground.views, ground.things_ltrb, tracks, self._remembered, things)
-        self._ground, self.things = ground, things[:count]
-        down, up = _postures(ground.views, ground.things_ltrb, tracks)
-        if len(down) or self.lying:
-            self.lying = (self.lying | set(down.tolist())).intersection(tracks["id"].tolist()) - set(up.tolist())
+    def update(self, t_s: float, ground: JoinedMap) -> None:
+        self._ground, self._own, before = ground, {}, self._remembered
+        self._remembered = {}
+        for sight in ground.sights:
+            own, remembered = sight.ground, before.get(sight.camera)
+            if remembered is None:
+                remembered = np.zeros(MOST_REMEMBERED, THING)
+            things = np.empty(len(own.things_ltrb), THING)
+            count = _find(t_s, own.views, own.things_ltrb, own.tracks, remembered, things) if sight.believed else 0
+            self._own[sight.camera], self._remembered[sight.camera] = things[:count], remembered
+        found = [things for things in self._own.values() if len(things)]
+        self.things = np.concatenate(found, dtype=THING) if len(found) > 1 else found[0] if found else self.things[:0]
 
-    def ground_for(self, seen_s: float, only_lying: bool) -> Occupancy:
+    def ground_for(self, seen_s: float, only_lying: bool) -> JoinedMap:
         """The map on which to look for someone last seen then. What was already a fixture is no sign of them."""
-        things = self.things
-        if len(things):
-            things = things[things["lying"] if only_lying else things["fixture_s"] > seen_s]
-        return replace(self._ground, things_ltrb=np.ascontiguousarray(things["box_ltrb"]))
+        sights = []
+        for sight in self._ground.sights:
+            things = self._own[sight.camera]
+            if len(things):
+                things = things[things["lying"] if only_lying else things["fixture_s"] > seen_s]
+            ground = replace(sight.ground, things_ltrb=np.ascontiguousarray(things["box_ltrb"]))
+            sights.append(sight._replace(ground=ground))
+        return JoinedMap(tuple(sights))
 
 
 @kernel
@@ -73,20 +82,6 @@ def _find(t_s: float, views: Array, boxes_ltrb: Array, tracks: Array, remembered
         thing.fixture_s = np.inf if thing.lying else _remember(t_s, box, remembered)
         count += 1
     return count
-
-
-@kernel
-def _postures(views: Array, boxes_ltrb: Array, tracks: Array) -> tuple[Array, Array]:
-    """The ids of those detected in this frame who lie, and of those who are upright, by the box that fits best."""
-    ids, lying, count = np.empty(len(tracks), np.int64), np.zeros(len(tracks), np.bool_), 0
-    for track in tracks:
-        if track.id and track.unseen_s == 0:
-            best, ids[count] = 0.0, track.id
-            for box in boxes_ltrb:
-                if overlap(box, track.box_ltrb) > best:
-                    best, lying[count] = overlap(box, track.box_ltrb), lies(views[0], box)
-            count += 1
-    return ids[:count][lying[:count]], ids[:count][~lying[:count]]
 
 
 @kernel

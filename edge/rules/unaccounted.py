@@ -1,7 +1,7 @@
 """Callers who may still be hidden, although someone has come into sight and been taken for them.
 
 Whoever takes over a hidden caller's id or visit may be a stranger. So the search for the caller goes on, and holds the
-call, until their hiding places are seen or counted to be empty.
+call, until their hiding places are seen empty or a cycle has passed. No count ends it: one can be short unawares.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 from edge.rules.grid import Grid
 from edge.rules.people import Person
 from edge.rules.phase import CYCLE_S
-from edge.rules.shadows import STEP_S, Shadow
+from edge.rules.shadows import STEP_S
 from edge.rules.things import Untracked
 from edge.rules.visit import Visit
 from edge.rules.waiting import STILL_MPS
@@ -61,13 +61,9 @@ class Unaccounted:
         if (self._grid.hiding[ahead] & self._grid.waiting[ahead]).any() and not searched:
             self._add(Caller(Whereabouts(self._grid, t_s, seen), t_s, seen, t_s, None))
 
-    def update(
-        self, t_s: float, untracked: Untracked, blind: bool, known_empty: list[Shadow], given_up_s: float
-    ) -> None:
+    def update(self, t_s: float, untracked: Untracked, blind: bool, given_up_s: float) -> None:
         for caller in self.callers:
             caller.whereabouts.update(t_s, untracked.ground_for(caller.seen_s, only_lying=False), blind)
-            for shadow in known_empty:
-                caller.whereabouts.rule_out(shadow.covers)
         self.callers = [each for each in self.callers if each.seen_s >= given_up_s and self._may_be_hidden(each, t_s)]
 
     def carry_over(self, old: "Unaccounted", t_s: float) -> None:

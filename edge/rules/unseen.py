@@ -55,7 +55,7 @@ class Search:
         if not traverse or t_s - traverse.moved_s < STRANDED_S:
             return False
         if not where or visit.seen.lying:
-            return visit.call is None or visit.seen.lying
+            return visit.call is None or bool(visit.seen.lying)
         stopped_first = visit.seen_s - traverse.moved_s > LOST_HOLD_S
         return stopped_first or t_s > traverse.due_s or self._something_at(visit)
 

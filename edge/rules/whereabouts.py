@@ -4,13 +4,13 @@ They start near their last sighting, and spread from there at a walk through wha
 over open ground, where the detector would notice them, unless the unit is blind.
 """
 
-from collections.abc import Callable
 
 import numpy as np
 
 from edge.rules.grid import Grid
 from edge.rules.people import SAME_PERSON_M, Person
 from trackers.arrays import Array
+from trackers.fusion.ground import JoinedMap
 from trackers.ground.occupancy import (
     BEHIND_OCCLUDER,
     BEHIND_VEHICLE,
@@ -18,7 +18,6 @@ from trackers.ground.occupancy import (
     NEVER_SEEN,
     NOT_LOOKED_AT,
     SOMETHING_THERE,
-    Occupancy,
 )
 from trackers.jit import kernel
 
@@ -57,7 +56,7 @@ class Whereabouts:
         self._state["lost_here"][self._cells] = True
         self.lost_at_an_end = self.may_have_crossed
 
-    def update(self, t_s: float, ground: Occupancy, blind: bool) -> None:
+    def update(self, t_s: float, ground: JoinedMap, blind: bool) -> None:
         """While the unit is blind, nothing on `ground` counts as looked at."""
         step_s = self._grid.cell_m / WALK_MPS
         steps = int((t_s - self._spread_s) / step_s)
@@ -78,12 +77,6 @@ class Whereabouts:
         moved.may_have_gone |= self.may_have_gone
         moved._add(np.unique(grid.at(self._grid.centres_m[self._cells])), t_s)
         return moved
-
-    def rule_out(self, is_empty: Callable[[Array], Array]) -> None:
-        """`is_empty` says of each position whether nobody is there."""
-        empty = is_empty(self._grid.centres_m[self._cells])
-        self._state["to_rule_out_s"][self._cells[empty]] = 0.0
-        self._cells = self._cells[~empty]
 
     def include(self, t_s: float, x_m: float, y_m: float) -> None:
         self._add(self._grid.within(x_m, y_m, START_M / 2), t_s)
@@ -107,14 +100,14 @@ class Whereabouts:
         near = self._state[self._grid.within(person.x_m, person.y_m, SAME_PERSON_M)]
         return bool((near["doubts"][near["to_rule_out_s"] > 0] & (NEVER_SEEN | BEHIND_VEHICLE)).any())
 
-    def _stray(self, t_s: float, ground: Occupancy, step_m: float) -> None:
+    def _stray(self, t_s: float, ground: JoinedMap, step_m: float) -> None:
         """While nothing is seen, they can walk over open ground to any hiding place where people wait."""
         if step_m and self._strayed_m < STRAY_M:
             self._strayed_m = min(self._strayed_m + step_m, STRAY_M)
             cells = self._grid.within(self._seen.x_m, self._seen.y_m, START_M + self._strayed_m)
             self._add(self._hidden(cells[self._grid.waiting[cells]], ground, NEVER_SEEN | BEHIND_VEHICLE), t_s)
 
-    def _spread(self, t_s: float, ground: Occupancy) -> bool:
+    def _spread(self, t_s: float, ground: JoinedMap) -> bool:
         """By one cell. Returns whether there was anywhere to go."""
         cover = NEVER_SEEN | SOMETHING_THERE | (BEHIND_VEHICLE if t_s - self._began_s < BEHIND_TRAFFIC_S else 0)
         cells = self._hidden(_neighbours(self._state, self._cells, self._grid.shape[1]), ground, cover)
@@ -123,7 +116,7 @@ class Whereabouts:
         self.may_have_gone |= bool(self._grid.border[cells].any())
         return self._add(cells[~self._grid.border[cells]], t_s)
 
-    def _hidden(self, cells: Array, ground: Occupancy, cover: int) -> Array:
+    def _hidden(self, cells: Array, ground: JoinedMap, cover: int) -> Array:
         if not len(cells):
             return cells
         return _covered(cells, ground.doubts(self._grid.centres_m[cells]), self._grid.behind_post, cover)

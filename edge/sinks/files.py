@@ -1,5 +1,6 @@
 """The text files that `replay` writes. A recording has no date, so its first frame stands at the Unix epoch."""
 
+import math
 from collections import defaultdict
 from pathlib import Path
 from typing import TextIO
@@ -26,19 +27,28 @@ class _TextFile(Sink):
 
 
 class TrackFile(_TextFile):
-    """MOTChallenge rows, with the ground position in metres."""
+    """MOTChallenge rows, with the ground position in metres.
+
+    Several cameras have no one picture, so the boxes are -1, and frames are counted at `fps`, the highest rate.
+    """
+
+    def __init__(self, path: Path, fps: float) -> None:
+        super().__init__(path)
+        self._fps, self._number = fps, 0
 
     def write(self, result: Result) -> None:
-        if frame := result.frame:
-            rows = zip(*(result.tracks[name].tolist() for name in ("located", "id", "box_ltrb", "xy_m")))
-            self._append(
-                "".join(
-                    f"{frame.number},{track},{left:.1f},{top:.1f},"
-                    f"{right - left:.1f},{bottom - top:.1f},1,{x:.3f},{y:.3f},0\n"
-                    for located, track, (left, top, right, bottom), (x, y) in rows
-                    if located
-                )
-            )
+        if result.frame is None:
+            return
+        people = result.tracks[result.tracks["located"]]
+        if len(result.site.views) == 1:
+            number = result.frame.number
+            boxes = [f"{x:.1f},{y:.1f},{u - x:.1f},{v - y:.1f}" for x, y, u, v in people["box_ltrb"].tolist()]
+        else:
+            number, boxes = math.floor(result.t_s * self._fps + 1e-3) + 1, ["-1,-1,-1,-1"] * len(people)
+            if number == self._number:
+                return
+        rows, self._number = zip(people["id"].tolist(), boxes, people["xy_m"].tolist()), number
+        self._append("".join(f"{number},{track},{box},1,{x:.3f},{y:.3f},0\n" for track, box, (x, y) in rows))
 
 
 class EventFile(_TextFile):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite, Site
 from edge.rules.intent import outline
 
 VERSION = 2
@@ -13,10 +13,15 @@ VERSION = 2
 
 def upgraded(version: int, state: Any, site: Site) -> dict[str, Any]:
     """As `Pipeline.restore` takes it. Damage raises KeyError, TypeError, ValueError or AttributeError."""
-    return _from_version_1(state, site) if version == 1 else dict(state)
+    if version > 1:
+        return dict(state)
+    # It is of one camera, which may since have become one of several.
+    versions = [_from_version_1(state, view) for view in site.views.values()]
+    views = {key: own for each in versions for key, own in each["views"].items()}
+    return {**max(versions, key=lambda each: len(each["rules"]["crossings"])), "views": views}
 
 
-def _from_version_1(state: Any, site: Site) -> dict[str, Any]:
+def _from_version_1(state: Any, site: CameraSite) -> dict[str, Any]:
     """There, the view and each crossing had a digest of their own. What matches this site is kept."""
     calibration, picture, rules = site.calibration, state.get("sight", {}), state.get("rules", {})
     numbers = np.r_[calibration.image_size, calibration.pixels.ravel(), calibration.ground_m.ravel()]
@@ -27,8 +32,7 @@ def _from_version_1(state: Any, site: Site) -> dict[str, Any]:
         if saved.get("geometry") == _digest(repr((mapping, crossing.polygon, crossing.kerbs)).encode()):
             crossings[crossing.name] = {**saved, "outline": outline(crossing)}
     return {
-        "geometry": calibration.fingerprint,
-        "channel": {"picture": picture if same_view else None},
+        "views": {calibration.fingerprint: {"picture": picture if same_view else None}},
         "trust": None,
         "rules": {**rules, "crossings": crossings},
     }

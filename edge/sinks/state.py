@@ -27,7 +27,11 @@ def health_of(result: Result) -> Payload:
         if causes := faults - unit:
             own[crossing] = names(causes - {Fault.STARTING} or causes)[0]
     verdict = {"ok": not unit and not own, "faults": names(unit), "crossing_faults": own}
-    return {**verdict, "alarms": result.alarms, **result.vitals}
+    health = {**verdict, "alarms": result.alarms, **result.vitals}
+    if cameras := result.vitals.get("cameras"):
+        of = result.verdict.cameras
+        health["cameras"] = {name: {"faults": names(of[name]), **figures} for name, figures in cameras.items()}
+    return health
 
 
 class Heartbeat:

@@ -53,6 +53,3 @@ class VideoFile:
             yield
         except (OSError, av.FFmpegError) as error:
             raise InputError(f"cannot write a video to {self._path}: {error.strerror}") from None
-
-
-open_video = VideoFile

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.config.camera import BOARD_CAMERAS, URL, CameraConfig
 from edge.config.detector import DetectorConfig
 from edge.sources import jetson, picamera
@@ -29,7 +29,7 @@ VIDEO_URL = re.compile(r"[^?#]*\.(avi|m4v|mkv|mov|mp4|mpe?g|webm)([?#]|$)", re.I
 Size = tuple[int, int]
 
 
-def open_source(source: str, fps: float | None, site: Site | None = None) -> Source:
+def open_source(source: str, fps: float | None, site: CameraSite | None = None) -> Source:
     """Pictures as the pipeline needs them: with a site, upright and straight. An absent camera is waited for."""
     if site is None:
         return open_camera(CameraConfig.model_construct(source=source, fps=fps))
@@ -44,7 +44,7 @@ def open_source(source: str, fps: float | None, site: Site | None = None) -> Sou
 def open_camera(
     camera: CameraConfig,
     image_size: Size | None = None,
-    site: Site | None = None,
+    site: CameraSite | None = None,
     network: DetectorConfig | None = None,
 ) -> Source:
     """Pictures as the site file's pixels refer to them: upright, and not straightened.

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.daemon.storage import file_stem, state_folder, write_atomically
 from edge.daemon.threads import in_background
 
@@ -22,7 +22,7 @@ class View(NamedTuple):
 class CalibratedView:
     """`calibration.sensor_crop`, or else the first view that was seen with this calibration, which is kept on disk."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: CameraSite) -> None:
         self._path = state_folder() / f"{file_stem(site.site)}.view.json"
         self._fingerprint, self._given_crop = site.calibration.fingerprint, site.calibration.sensor_crop
         self._first = _recall(self._path, self._fingerprint)

@@ -5,9 +5,9 @@ import math
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -16,16 +16,13 @@ from tqdm import tqdm
 
 from edge import InputError
 from edge.config import Site
-from edge.detectors import create_detector
 from edge.pipeline import Pipeline
 from edge.rules.result import Result
 from edge.sinks.base import Sink
 from edge.sinks.files import EventFile, StateFile, TrackFile
 from edge.sinks.recording.reader import Moment, Phases, Reload, Start, Stop, read_recording
-from edge.sources import DEFAULT_LIVE_FPS, Source, frames, open_source, public_name
-from edge.sources.frame import Frame
-from edge.sources.mot import read_detections
-from trackers.arrays import Detections
+from edge.sources import DEFAULT_LIVE_FPS
+from edge.tools.footage import Footage
 
 T = TypeVar("T")
 
@@ -49,17 +46,19 @@ class Outputs:
             taken.add(os.path.realpath(path))
 
 
-def replay(site: Site, video: str | None, detections: Path | None, limit: int | None, outputs: Outputs) -> str:
-    """Returns a line that sums up the run."""
+def replay(
+    site: Site, videos: Mapping[str, str], detections: Mapping[str, str], limit: int | None, outputs: Outputs
+) -> str:
+    """The files are by camera. Returns a line that sums up the run."""
     with _writing() as stack:
-        source, recording, length, fps = _open_recording(stack, site, video, detections)
-        pipeline = Pipeline(site, None if detections else create_detector(site), source)
+        pipeline = Pipeline(site)
+        footage = Footage(stack, pipeline.channels, videos, detections)
         pipeline.warm()
-        total = min(filter(None, (length, limit)), default=None)
-        progress = stack.enter_context(_progress(islice(recording, limit), total))
-        player = _Player(stack, pipeline, fps, outputs)
-        for frame in player.timed(progress):
-            player.write(pipeline.step(frame))
+        total = min(filter(None, (footage.length, limit)), default=None)
+        progress = stack.enter_context(_progress(islice(footage.steps(), limit), total))
+        player = _Player(stack, pipeline, footage.fps, outputs)
+        for frames in player.timed(progress):
+            player.write(pipeline.step(*frames))
         player.write(pipeline.finish())
         return player.summary()
 
@@ -72,15 +71,19 @@ def replay_recording(site: Site, segments: list[Path], retune: bool, limit: int 
         assert isinstance(first, Start)
         pipeline = _started(first)
         pipeline.warm()
-        player = _Player(stack, pipeline, site.camera.fps or DEFAULT_LIVE_FPS, outputs)
+        fps = max(view.camera.fps or DEFAULT_LIVE_FPS for view in site.views.values())
+        player = _Player(stack, pipeline, fps, outputs)
         for entry in player.timed(stack.enter_context(_progress(entries, None))):
             match entry:
                 case Start():
                     player.switch_to(pipeline := _started(entry))
-                case Moment(t_s, faults, None):
+                case Moment(t_s, faults, []):
                     player.write(pipeline.wait(t_s, 0.0, faults))
-                case Moment(_, faults, Frame() as frame):
-                    player.write(pipeline.step(frame, faults))
+                case Moment(_, _, frames) if unknown := {each.camera for each in frames} - pipeline.channels.keys():
+                    which = f"the camera '{min(unknown)}'" if min(unknown) else "a camera with no name"
+                    raise InputError(f"the recording is of {which}, which the site file does not have")
+                case Moment(_, faults, frames):
+                    player.write(pipeline.step(*frames, recorded=faults))
                 case Phases(phases):
                     pipeline.set_phases(phases)
                 case Reload(changed):
@@ -94,7 +97,7 @@ def replay_recording(site: Site, segments: list[Path], retune: bool, limit: int 
 
 
 def _started(start: Start) -> Pipeline:
-    pipeline = Pipeline(start.site, None)
+    pipeline = Pipeline(start.site)
     with suppress(KeyError, TypeError, ValueError):  # as the daemon passes over damaged state
         pipeline.restore(start.learned)
     return pipeline
@@ -113,33 +116,9 @@ def _progress(items: Iterable[T], total: int | None) -> "tqdm[T]":
     return tqdm(items, total=total, unit="frame", disable=None, leave=False)
 
 
-def _open_recording(
-    stack: ExitStack, site: Site, video: str | None, detections: Path | None
-) -> tuple[Source | None, Iterator[Frame], int | None, float]:
-    boxes = read_detections(detections) if detections else None
-    if boxes:
-        boxes = {number: site.calibration.straighten_detections(found) for number, found in boxes.items()}
-    nobody, fps = Detections.nobody(), site.camera.fps
-    if boxes is not None and video is None:
-        if fps is None:
-            raise InputError("camera.fps is missing: a file of detections has no frame rate of its own")
-        last = max(boxes, default=0)
-        return None, (Frame(n, (n - 1) / fps, None, boxes.get(n, nobody)) for n in range(1, last + 1)), last, fps
-    name = video or site.camera.source
-    if name is None:
-        raise InputError("nothing to replay: give --video or --detections, or set camera.source")
-    source = stack.enter_context(open_source(name, fps, site))
-    if source.live:
-        raise InputError(f"{public_name(name)} is a live camera: give a recording with --video, or use `run`")
-    recording = frames(source)
-    if boxes is not None:
-        recording = (replace(frame, detections=boxes.get(frame.number, nobody)) for frame in recording)
-    return source, recording, source.length, source.fps
-
-
 def _open_sinks(site: Site, fps: float, outputs: Outputs) -> Iterator[Sink]:
     if outputs.tracks:
-        yield TrackFile(outputs.tracks)
+        yield TrackFile(outputs.tracks, fps)
     if outputs.events:
         yield EventFile(outputs.events, site.site)
     if outputs.states:
@@ -170,7 +149,7 @@ class _Player:
             mark_s = time.process_time()
 
     def switch_to(self, pipeline: Pipeline) -> None:
-        self._people_before += self._pipeline.channel.tracker.people_seen
+        self._people_before += self._pipeline.fusion.people_seen
         pipeline.cpu, self._pipeline = self._pipeline.cpu, pipeline
 
     def write(self, result: Result) -> None:
@@ -186,7 +165,7 @@ class _Player:
         if self._stats:
             self._stats.write_text(json.dumps({"frames": self.frames, "cpu_ms_per_frame": cpu_ms}, indent=2) + "\n")
         return (
-            f"frames: {self.frames}, people: {self._people_before + self._pipeline.channel.tracker.people_seen}, "
+            f"frames: {self.frames}, people: {self._people_before + self._pipeline.fusion.people_seen}, "
             f"intents: {self._kinds['intent']}, crossings: {self._kinds['crossing_started']}, "
             f"CPU: {cpu_ms['total']:.2f} ms a frame"
         )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.trust.faults import Fault
 from edge.trust.latch import SERVED_S
 from edge.trust.places import spread_over
@@ -31,7 +31,7 @@ MEMORY_S = 600.0  # of each edge's usual strength
 class BackgroundCheck:
     _usual: Array  # each place's edge in the empty street; NaN where that is not known
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: CameraSite) -> None:
         self._site = site
         self._taken_s: float | None = None  # when the background was; never, for a network
         self._checked_s = -math.inf
@@ -53,7 +53,7 @@ class BackgroundCheck:
                 self._fixtures = contrasts > FAINT_CONTRAST
         return {Fault.NO_BACKGROUND} if self._suspects.any() else set()
 
-    def reconfigure(self, site: Site) -> None:
+    def reconfigure(self, site: CameraSite) -> None:
         """Tracks and the detector's background outlive a reload, so only what is still in doubt stays so."""
         places_m, moved = _waiting_places(site), site.calibration.fingerprint != self._site.calibration.fingerprint
         in_doubt, self._site = self._suspects.any(), site
@@ -104,6 +104,6 @@ class BackgroundCheck:
         return np.where(in_picture[..., None], sides, 0).astype(np.intp)
 
 
-def _waiting_places(site: Site) -> Array:
+def _waiting_places(site: CameraSite) -> Array:
     areas = [shapely.union_all(crossing.waiting_areas) for crossing in site.crossings]
     return np.vstack([np.empty((0, 2)), *(spread_over(area, SPACING_M, MOST_PLACES)[0] for area in areas)])

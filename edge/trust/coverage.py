@@ -1,5 +1,7 @@
 """Whether a crossing's waiting areas and roadway were looked at lately, and seen."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from edge.config.places import Crossing
@@ -7,7 +9,8 @@ from edge.trust.faults import Fault
 from edge.trust.latch import SETTLE_S, Latch
 from edge.trust.places import Part, parts_of
 from trackers.arrays import Array
-from trackers.ground.occupancy import BEHIND_VEHICLE, IN_FOOTPRINT, NEVER_SEEN, NOT_LOOKED_AT, Occupancy
+from trackers.fusion.ground import JoinedMap
+from trackers.ground.occupancy import BEHIND_VEHICLE, CAMERA_DOWN, IN_FOOTPRINT, NEVER_SEEN, NOT_LOOKED_AT
 from trackers.jit import kernel
 
 # How long a look holds. A detector that watches for change looks again as soon as anyone comes.
@@ -17,6 +20,16 @@ HIDDEN_ROADWAY_S = 30.0  # by when a queue has moved off it
 LONGEST_STEP_S = 1.0  # a gap between frames says nothing of what stood there
 
 
+class Look(NamedTuple):
+    """What the cameras together have just shown."""
+
+    t_s: float
+    step_s: float  # since the last
+    ground: JoinedMap
+    watching: bool  # the detectors watch for change between looks
+    down: Fault  # what to call ground that only a camera which is not believed could see
+
+
 class Coverage:
     def __init__(self, crossing: Crossing) -> None:
         self.crossing = crossing
@@ -24,13 +37,12 @@ class Coverage:
         self.owed_s = 0.0  # of calling, to someone who was out of sight before a restart or a new calibration
         self._parts = [_PartCoverage(part) for part in parts_of(crossing)]
 
-    def update(self, t_s: float, step_s: float, ground: Occupancy, watching: bool, hidden_kerb_s: float) -> None:
-        """`step_s` is the time since the last frame."""
-        signs = [part.sign(t_s, step_s, ground, watching, hidden_kerb_s) for part in self._parts]
+    def update(self, look: Look, hidden_kerb_s: float) -> None:
+        signs = [part.sign(look, hidden_kerb_s) for part in self._parts]
         if self.owed_s > 0:
-            self.owed_s -= step_s
+            self.owed_s -= look.step_s
             signs.append(Fault.SOMEONE_HIDDEN)
-        self.latch.update(t_s, filter(None, signs))
+        self.latch.update(look.t_s, filter(None, signs))
 
 
 class _PartCoverage:
@@ -41,16 +53,18 @@ class _PartCoverage:
         self._has_shown = False
         self._hidden = Latch()  # a glimpse between two buses, or a frame that misses one, is no fresh start
 
-    def sign(self, t_s: float, step_s: float, ground: Occupancy, watching: bool, hidden_kerb_s: float) -> Fault | None:
-        part = self._part
+    def sign(self, look: Look, hidden_kerb_s: float) -> Fault | None:
+        part, t_s, step_s = self._part, look.t_s, look.step_s
         if part.is_roadway:
             unwatched, hidden_fault = Fault.ROADWAY_UNWATCHED, Fault.ROADWAY_HIDDEN
             holds_s, may_hide_s = WATCHED_ROADWAY_HOLDS_S, max(hidden_kerb_s, HIDDEN_ROADWAY_S)
         else:
             unwatched, hidden_fault = Fault.KERB_UNWATCHED, Fault.KERB_HIDDEN
             holds_s, may_hide_s = WATCHED_KERB_HOLDS_S, hidden_kerb_s
-        holds_s = holds_s if watching else LOOK_HOLDS_S
-        blind, overdue, behind_vehicles = _count(ground.doubts(part.places_m), self._unlooked_s, step_s, holds_s)
+        holds_s = holds_s if look.watching else LOOK_HOLDS_S
+        doubts = look.ground.doubts(part.places_m)
+        never_seen, down, overdue, behind_vehicles = _count(doubts, self._unlooked_s, step_s, holds_s)
+        blind = never_seen + down
 
         self._age_s += step_s
         hidden = blind + behind_vehicles >= part.too_many_hidden
@@ -60,7 +74,7 @@ class _PartCoverage:
             self._hidden_s += min(step_s, LONGEST_STEP_S)
 
         if blind >= part.too_many_missed:
-            return unwatched
+            return unwatched if never_seen >= part.too_many_missed else look.down
         if blind + overdue >= part.too_many_missed:
             return Fault.STARTING if self._age_s < holds_s else Fault.NOT_LOOKED_AT
         if hidden and self._hidden_s >= may_hide_s:
@@ -70,16 +84,18 @@ class _PartCoverage:
 
 
 @kernel
-def _count(doubts: Array, unlooked_s: Array, step_s: float, holds_s: float) -> tuple[int, int, int]:
-    """Ages each place's last look. Counts the places that are never seen, overdue for a look, and behind vehicles."""
-    blind = overdue = behind_vehicles = 0
+def _count(doubts: Array, unlooked_s: Array, step_s: float, holds_s: float) -> tuple[int, int, int, int]:
+    """Ages each place's last look. Counts those never seen, left to a camera that is down, overdue, and hidden."""
+    never_seen = down = overdue = behind_vehicles = 0
     for i in range(len(doubts)):
         unlooked_s[i] = unlooked_s[i] + step_s if doubts[i] & NOT_LOOKED_AT else 0.0
         if doubts[i] & IN_FOOTPRINT:
             continue
-        if doubts[i] & NEVER_SEEN:
-            blind += 1
+        if doubts[i] & CAMERA_DOWN:
+            down += 1
+        elif doubts[i] & NEVER_SEEN:
+            never_seen += 1
         else:
             overdue += unlooked_s[i] > holds_s
             behind_vehicles += doubts[i] & BEHIND_VEHICLE > 0
-    return blind, overdue, behind_vehicles
+    return never_seen, down, overdue, behind_vehicles

@@ -1,4 +1,4 @@
-"""What the site file alone says that the camera can never see, in words."""
+"""What the site file alone says that the cameras can never see, in words."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from edge.config import Site
 from edge.config.base import KeyPath
+from edge.config.places import Crossing
 from edge.config.warnings import site_warnings
 from edge.trust.faults import Fault
 from edge.trust.places import KERB_SPACING_M, parts_of, smallest_person_px, spread_over
 from trackers.arrays import Array
+from trackers.fusion.ground import JoinedMap
 from trackers.ground import occupancy
 from trackers.ground.occupancy import Occupancy
 
@@ -28,7 +30,7 @@ Remark = tuple[KeyPath, str]
 def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
     """The standing faults, and the warnings."""
     faults, warnings = [], list(site_warnings(site))
-    ground = Occupancy.of_empty(site.ground, smallest_person_px(site.detector))
+    ground = JoinedMap.of(*_empty_maps(site).values())
     for index, crossing in enumerate(site.crossings):
         faulty = list(_standing_faults(site, index, ground))
         faults += faulty
@@ -41,7 +43,21 @@ def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
     return faults, warnings
 
 
-def _standing_faults(site: Site, index: int, ground: Occupancy) -> Iterator[Remark]:
+def watchers(site: Site, crossing: Crossing) -> Iterator[tuple[KeyPath, dict[str, float]]]:
+    """For each part of a crossing, the share of it that each camera can see."""
+    maps = _empty_maps(site)
+    for part in parts_of(crossing):
+        seen = {name: ground.doubts(part.places_m) & occupancy.NEVER_SEEN == 0 for name, ground in maps.items()}
+        yield part.at, {name: float(places.mean()) for name, places in seen.items() if places.any()}
+
+
+def _empty_maps(site: Site) -> dict[str, Occupancy]:
+    return {
+        name: Occupancy.of_empty(view.ground, smallest_person_px(view.detector)) for name, view in site.views.items()
+    }
+
+
+def _standing_faults(site: Site, index: int, ground: JoinedMap) -> Iterator[Remark]:
     crossing = site.crossings[index]
     for part in parts_of(crossing):
         name = "the roadway" if part.is_roadway else "the ground where people wait"
@@ -51,10 +67,11 @@ def _standing_faults(site: Site, index: int, ground: Occupancy) -> Iterator[Rema
             yield ("crossings", index, *part.at), message
 
 
-def _unseen(ground: Occupancy, places_m: Array, too_many: float, name: str) -> str | None:
+def _unseen(ground: JoinedMap, places_m: Array, too_many: float, name: str) -> str | None:
     doubts = ground.doubts(places_m)
     blind = doubts[(doubts & occupancy.NEVER_SEEN > 0) & (doubts & occupancy.IN_FOOTPRINT == 0)]
     if len(blind) < too_many:
         return None
     cause = CAUSES[max(CAUSES, key=lambda doubt: np.count_nonzero(blind & doubt))]
-    return f"{len(blind) / len(doubts):.0%} of {name} is {cause.format(ground.smallest_px)}"
+    smallest_px = min(sight.ground.smallest_px for sight in ground.sights)
+    return f"{len(blind) / len(doubts):.0%} of {name} is {cause.format(smallest_px)}"

@@ -1,7 +1,7 @@
 """What trust concludes from a frame, and the events that mark a change in it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edge.rules.events import Event, new_event
 from edge.trust.faults import Fault
@@ -15,6 +15,7 @@ UNANNOUNCED = frozenset({Fault.STARTING, Fault.STOPPED})
 class Verdict:
     unit: Faults  # these concern every place
     crossings: Mapping[str, Faults]  # each crossing's own, by name
+    cameras: Mapping[str, Faults] = field(default_factory=dict)  # likewise; a lone camera's are the unit's
 
     @property
     def sees(self) -> bool:

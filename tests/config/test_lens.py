@@ -139,5 +139,5 @@ def test_boxes_from_a_file_are_straightened(load, tmp_path):
     (u, bottom), (_, top) = photograph([[0.0, 0.0]] * 2, np.array([0, 1.7]))
     rows = [f"{n},-1,{u - 35},{top},70,{bottom - top},0.9\n" for n in range(1, 21)]
     (tmp_path / "det.txt").write_text("".join(rows))
-    replay(load("lens.yml", camera={"fps": 10}), None, tmp_path / "det.txt", None, Outputs(tmp_path / "tracks.txt"))
+    replay(load("lens.yml", camera={"fps": 10}), {}, {"": tmp_path / "det.txt"}, None, Outputs(tmp_path / "tracks.txt"))
     assert np.loadtxt(tmp_path / "tracks.txt", delimiter=",")[-1, 7:9] == pytest.approx([0, 0], abs=0.04)

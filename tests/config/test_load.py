@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from edge import InputError
-from edge.config import Site, load_site
+from edge.config import CameraSite, load_site
 from edge.config.load import _all_keys
 from trackers.ground.occluders import Block, Outline
 
@@ -20,14 +20,14 @@ def test_a_site_mirrors_its_file(file):
     assert site.crossings[0].kerbs == (((0, 0), (4, 0)), ((0, 7), (4, 7)))
     assert [type(occluder) for occluder in site.ground.occluders] == [Outline, Block]
     assert site.ground.camera.position_m == pytest.approx([-3, -6, 5.5], abs=0.1)
-    assert Site.model_validate(site.model_dump()).model_dump() == site.model_dump()
+    assert CameraSite.model_validate(site.model_dump()).model_dump() == site.model_dump()
     assert "hunter2" not in repr(site)
     with pytest.raises(ValidationError):
         site.camera.fps = 5
 
 
 def test_defaults(file):
-    site = Site.model_validate({"site": "a", "calibration": file.load().calibration.model_dump()})
+    site = CameraSite.model_validate({"site": "a", "calibration": file.load().calibration.model_dump()})
     assert (site.camera.source, site.camera.fps, site.area, site.crossings) == (None, None, None, ())
     assert (site.detector.model, site.mqtt.host, site.mqtt.port) == (
         "person-vehicle-bike-detection-2001",
@@ -204,14 +204,14 @@ def test_mangled_files_load_or_give_a_clean_error(file):
             assert str(error).startswith(str(file.path)) and "hunter2" not in str(error)
 
 
-def test_every_benchmark_site_with_one_camera_loads(data):
-    paths = [path for path in data.rglob("site.yaml") if "cameras:" not in path.read_text()]
+def test_every_benchmark_site_loads(data):
+    paths = list(data.rglob("site.yaml"))
     assert paths and all(load_site(path).site == path.parent.name for path in paths)
 
 
 def test_the_reference_names_every_key():
     page = "".join(path.read_text() for path in Path(__file__).parents[2].glob("docs/*.md")).replace("[]", "")
-    assert [key for key in _all_keys(Site) if f"`{key}`" not in page] == []
+    assert [key for key in _all_keys(CameraSite) if f"`{key}`" not in page] == []
 
 
 def test_the_references_example_is_valid(file):

@@ -55,7 +55,10 @@ def test_learned_state_of_version_1_still_opens():
     pipeline = Pipeline(load_site(FIXTURES / "site.yaml"), None)
     Memory(FIXTURES / "demo-street.json").start(pipeline)
     learned = pipeline.learned()
-    assert learned["channel"]["picture"]["view"]["marks"] and learned["rules"]["crossings"]["main"]["cells"]
+    assert (
+        next(iter(learned["views"].values()))["picture"]["view"]["marks"]
+        and learned["rules"]["crossings"]["main"]["cells"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,7 +136,7 @@ def test_one_error_or_one_slow_look_does_not_cost_the_detector_and_a_late_answer
     monkeypatch.setattr(supervisor, "ABANDON_S", 600)
     monkeypatch.setattr(supervisor, "create_detector", None)
     gate = threading.Event()
-    detector = supervisor.Supervised(None, Flaky(lambda: 1 / 0, gate.wait, int), lambda: None)
+    detector = supervisor.Supervised(None, Flaky(lambda: 1 / 0, gate.wait, int))
     for t_s in (1, 2, 3):
         with pytest.raises(DetectorFailed):
             detector.detect(None, t_s, None)
@@ -146,10 +149,10 @@ def test_one_error_or_one_slow_look_does_not_cost_the_detector_and_a_late_answer
 
 def test_detectors_that_all_hang_end_the_process_before_they_fill_the_memory(monkeypatch):
     gate, made = threading.Event(), []
-    for name in ("TURN_S", "DEADLINE_S", "ABANDON_S", "REMAKE_EVERY_S"):
+    for name in ("DEADLINE_S", "ABANDON_S", "REMAKE_EVERY_S"):
         monkeypatch.setattr(supervisor, name, 0.001)
     monkeypatch.setattr(supervisor, "create_detector", lambda site: made.append(site) or Flaky(gate.wait))
-    detector = supervisor.Supervised(None, Flaky(gate.wait), lambda: None)
+    detector = supervisor.Supervised(None, Flaky(gate.wait))
     with pytest.raises(supervisor.DetectorStuck):
         while True:
             with pytest.raises(DetectorFailed):

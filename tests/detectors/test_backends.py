@@ -13,7 +13,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from edge import InputError
-from edge.config import Site, load_site
+from edge.config import CameraSite, load_site
 from edge.config.detector import DEFAULT_MODEL
 from edge.daemon import supervisor
 from edge.daemon.threads import in_background
@@ -249,7 +249,7 @@ def test_a_wedged_hailo_gets_a_new_handle_whatever_reloads_came_before(hat, tmp_
     board = Board()
     board.hailo = sees_red
     site, first = site_with(detector={"model": str(tmp_path / "yolov8s.hef")}), hat(board)
-    detector = supervisor.Supervised(site, first, lambda: None)
+    detector = supervisor.Supervised(site, first)
     detector.switch_to(site, supervisor.warmed_detector(site))
     create_detector(site)  # for a reload that was then refused
     (tmp_path / "for_hailo10.hef").touch()
@@ -270,7 +270,7 @@ def test_a_wedged_hailo_gets_a_new_handle_whatever_reloads_came_before(hat, tmp_
 def test_on_a_gpu_the_default_takes_the_whole_area_at_one_size(data, gpu):
     settings = load_site(data / "clips/campus/site.yaml").model_dump(exclude_unset=True)
     detector = create_detector(
-        Site.model_validate(settings | {"detector": {"model": str(data / f"models/{DEFAULT_MODEL}.xml")}})
+        CameraSite.model_validate(settings | {"detector": {"model": str(data / f"models/{DEFAULT_MODEL}.xml")}})
     )
     found = detector.detect(cv2.VideoCapture(str(data / "clips/campus/video.mp4")).read()[1], 0.0, NO_TRACKS)
     assert (detector.backend, gpu()) == ("onnxruntime-tensorrt", 1)

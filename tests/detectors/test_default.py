@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from edge import InputError
-from edge.config import Site, load_site
+from edge.config import CameraSite, load_site
 from edge.config.detector import DEFAULT_MODEL, DetectorConfig
 from edge.detectors import create_detector
 from edge.detectors.network import _riding, gather
@@ -25,7 +25,7 @@ NO_TRACKS = np.empty(0, TRACK)
 
 def site_for(data, case, model=DEFAULT_MODEL, **keys):
     settings = load_site(data / case / "site.yaml").model_dump(exclude_unset=True)
-    return Site.model_validate(settings | {"detector": {"model": str(data / f"models/{model}.xml")}} | keys)
+    return CameraSite.model_validate(settings | {"detector": {"model": str(data / f"models/{model}.xml")}} | keys)
 
 
 def first_picture(path):

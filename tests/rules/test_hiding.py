@@ -33,7 +33,7 @@ def test_a_waiter_is_called_for_among_strangers_buses_blackouts_and_redrawings(s
     assert hiding.uncalled_s(sites[place], seed) == []
 
 
-@pytest.mark.parametrize("seed", [104, 112])
+@pytest.mark.parametrize("seed", [104, 149])
 def test_a_waiter_is_called_for_while_those_in_a_shadow_can_be_counted(sites, seed):
     assert hiding.uncalled_s(sites["kiosk"], seed, start_s=175, troubles=0, strangers=10) == []
 
@@ -42,10 +42,10 @@ def test_a_stranger_who_steps_out_just_as_the_waiter_steps_in_does_not_take_the_
     assert hiding.uncalled_s(sites["wall"], 17, start_s=160, troubles=0) == []
 
 
-def test_the_call_ends_when_all_who_went_into_a_closed_shadow_have_come_out(sites):
+def test_the_call_ends_a_cycle_after_all_who_went_into_a_closed_shadow_have_come_out(sites):
     stranger = person((166, 12, 10), (172, 4.8, 10), (195, 4.8, 10), (203, -5, 10), id=2)
-    outcome = film(sites["kiosk"][0], 206, hides_and_leaves(155), stranger, fps=FPS)
-    assert outcome.between(164, 195, "call") == {True} and outcome.between(204, 206, "call") == {False}
+    outcome = film(sites["kiosk"][0], 355, hides_and_leaves(155), stranger, fps=FPS)
+    assert outcome.between(164, 195, "call") == {True} and outcome.between(353, 355, "call") == {False}
 
 
 def test_where_nobody_can_be_counted_the_call_is_kept_for_a_cycle(sites):

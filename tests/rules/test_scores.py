@@ -11,6 +11,7 @@ from edge.rules import Rules
 from edge.sources.mot import read_detections
 from tests.rules.walks import SEES
 from trackers.arrays import Detections
+from trackers.fusion.ground import JoinedMap
 from trackers.multi.tracker import Tracker
 
 
@@ -20,7 +21,7 @@ def events_of(case, every=1, frames=None):
     for number in range(1, (frames or max(boxes)) + 1, every):
         t_s = (number - 1) / site.camera.fps
         tracker.predict(t_s)
-        events += rules.update(t_s, tracker.update(boxes.get(number, nobody)), tracker.occupancy(), SEES)
+        events += rules.update(t_s, tracker.update(boxes.get(number, nobody)), JoinedMap.of(tracker.occupancy()), SEES)
     return events
 
 

@@ -12,6 +12,7 @@ from edge.trust.faults import Fault
 from edge.trust.verdict import Verdict
 from tests.support.roadside import pixel
 from trackers.arrays import TRACK, Detections
+from trackers.fusion.ground import JoinedMap
 from trackers.ground.occupancy import BEHIND_OCCLUDER, OUT_OF_VIEW, Occupancy
 from trackers.multi.tracker import Tracker
 
@@ -25,7 +26,7 @@ def ground(site, vehicles=(), unexplained=()):
     _, tracker = _trackers.get(id(site)) or _trackers.setdefault(id(site), (site, Tracker(site.ground)))
     boxes = {"vehicles_ltrb": np.reshape(vehicles, (-1, 4)), "unexplained_ltrb": np.reshape(unexplained, (-1, 4))}
     tracker.update(Detections(np.empty((0, 4)), np.empty(0), **boxes))
-    return tracker.occupancy()
+    return JoinedMap.of(tracker.occupancy())
 
 
 def track(xy_m, velocity_mps=(0, 0), id=1, hidden=False, sigma_m=0.15, sigma_mps=0.15):
@@ -50,6 +51,7 @@ def person(*waypoints, id=1, hidden=(0, 0), noise=0.0, riding=0.0, height_m=1.7)
         velocity = (position(t_s + 1e-3) - position(t_s)) / 1e-3
         tracks = track(position(t_s) + jitter[0], velocity + jitter[1], id, hidden[0] <= t_s < hidden[1])
         tracks["age_s"], tracks["unseen_s"] = t_s - times_s[0], tracks["hidden"] * (t_s - hidden[0])
+        tracks["stature"] = height_m / 1.7
         tracks["riding"] = riding(t_s) if callable(riding) else riding
         (u, feet), (_, head) = pixel(*tracks["xy_m"][0]), pixel(*tracks["xy_m"][0], height_m)
         tracks["box_ltrb"] = u - 0.2 * (feet - head), head, u + 0.2 * (feet - head), feet

@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.demo import SITE_FILE
-from edge.rules.result import Result, Step
+from edge.rules.result import Result, Sighting, Step
 from edge.sinks.render import Renderer, VideoSink, pen
 from edge.sinks.render.top_view import TopView
 from edge.sources.frame import Frame
@@ -19,7 +19,7 @@ FAULTY = {"crossing/main": {"call": True, "reason": "fault", "waiting": None, "o
 
 
 def street(**changes):
-    return Site.model_validate({**yaml.safe_load(SITE_FILE.read_text()), **changes})
+    return CameraSite.model_validate({**yaml.safe_load(SITE_FILE.read_text()), **changes})
 
 
 SITE = street()
@@ -32,7 +32,7 @@ def result(people=(), hidden=False, image=None, t_s=0.0, events=(), detections=N
     tracks["xy_m"] = np.reshape(people, (-1, 2))
     tracks["box_ltrb"] = SITE.ground.camera.person_boxes(tracks["xy_m"])
     seen = Frame(1, t_s, image), detections or Detections.not_looked(), tracks
-    return Result(Step.FRAME, t_s, SITE, {}, *seen, None, list(events), states, set(), [], [])
+    return Result(Step.FRAME, t_s, SITE, {}, {"": Sighting(*seen)}, tracks, None, list(events), states, set(), [], [])
 
 
 def count(image, colour):
@@ -81,7 +81,7 @@ def test_the_top_view_lies_like_the_picture_whatever_the_axes(axes):
         {"pixel": list(point.pixel), "ground": (point.ground @ np.array(axes) + (530_000, 180_000)).tolist()}
         for point in SITE.calibration.points
     ]
-    site = Site.model_validate({"site": "a", "calibration": {"image_size": [960, 540], "points": points}})
+    site = CameraSite.model_validate({"site": "a", "calibration": {"image_size": [960, 540], "points": points}})
     ground_m = site.ground.camera.to_ground([(480, 300), (600, 300), (480, 200)])
     centre, right, above = TopView(site, (480, 540)).to_px(ground_m)
     for offset, direction in ((right - centre, (1, 0)), (above - centre, (0, -1))):

@@ -2,7 +2,7 @@
 
 import time
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.sources import open_source
 
 PATIENCE_S = 30
@@ -23,7 +23,7 @@ def settings(image_size=(1280, 720), calibration=(), **sections):
 
 
 def site_with(*arguments, **sections):
-    return Site.model_validate(settings(*arguments, **sections))
+    return CameraSite.model_validate(settings(*arguments, **sections))
 
 
 def watch(*arguments, **sections):

@@ -54,7 +54,7 @@ def test_after_a_restart_a_familiar_street_is_vouched_for_and_a_stranger_is_call
 
 
 def test_a_reload_hands_the_background_over(street):
-    detector = Supervised(SITE, street_detector(SITE), lambda: None)
+    detector = Supervised(SITE, street_detector(SITE))
     unit = Unit(SITE, 5, detector)
     unit.play(5, None, street[1])
     changed = load_site(SITE_FILE).model_copy(update={"occluders": SITE.occluders[:2]})
@@ -75,7 +75,7 @@ def test_a_bus_that_the_background_has_learned_still_hides_its_kerb(street):
 
     unit = Unit(SITE, 5, street_detector(SITE))
     last = unit.play(20, None, bus)
-    assert len(last.detections.vehicles_ltrb) and unit.reasons(14, crossing="main") == {"fault"}
+    assert len(last.sightings[""].detections.vehicles_ltrb) and unit.reasons(14, crossing="main") == {"fault"}
 
 
 @pytest.mark.parametrize("state", [None, 3, [[1]], [["a", "b", "c"]], [[[], 1, 2]], [[1, 2, 10**400]]])

@@ -255,7 +255,7 @@ def test_what_was_learned_is_dropped_when_a_point_or_the_lens_file_changes(tmp_p
 def test_after_an_outage_nobody_is_left_and_no_path_is_worked_out(tmp_path, looks_meanwhile):
     unit = Unit(make_site(tmp_path, occluders=[WALL]))
     unit.play(3, people((5.3, 7)))
-    tracker = unit.pipeline.channel.tracker
+    tracker = unit.pipeline.channels[""].tracker
     for t_s in np.arange(3, 8 * 3600, 20.0) if looks_meanwhile else ():
         tracker.predict(t_s)
         tracker.update(Detections.not_looked())

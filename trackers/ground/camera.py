@@ -69,6 +69,11 @@ class Camera:
         """Where the camera is: x, y and height."""
         return -np.linalg.solve(self.matrix[:, :3], self.matrix[:, 3])
 
+    @property
+    def right_handed(self) -> bool:
+        """Whether the ground's axes are, seen from above. A picture's own are left-handed."""
+        return bool(np.linalg.det(self.homography) < 0)
+
     def to_pixel(self, xy_m: ArrayLike, z_m: ArrayLike = 0.0) -> Array:
         """NaN for points behind the camera."""
         above = np.multiply.outer(np.asarray(z_m), self.matrix[:, 2])

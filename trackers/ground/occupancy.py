@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trackers.arrays import EVERYWHERE, Array
+from trackers.arrays import EVERYWHERE, TRACK, Array
 from trackers.boxes import area, shared_area
 from trackers.ground.camera import MAX_DEPTH_M
 from trackers.ground.scene import Scene
@@ -22,14 +22,15 @@ OUT_OF_VIEW, OUTSIDE_AREA, TOO_FAR, BEHIND_OCCLUDER, IGNORED = 1, 2, 4, 8, 16
 IN_FOOTPRINT = 32  # where nobody can stand
 BEHIND_VEHICLE, BEHIND_PERSON, NOT_LOOKED_AT = 64, 128, 256
 SOMETHING_THERE = 512  # a detection or an unexplained change, whether or not it is believed to be a person
-NEVER_SEEN = OUT_OF_VIEW | OUTSIDE_AREA | TOO_FAR | BEHIND_OCCLUDER | IGNORED
+CAMERA_DOWN = 1024  # of several cameras, only one that is not believed could see it
+NEVER_SEEN = OUT_OF_VIEW | OUTSIDE_AREA | TOO_FAR | BEHIND_OCCLUDER | IGNORED | CAMERA_DOWN
 
 CELL_M = 0.25
 MAX_CELLS = 250_000  # a larger site gets larger cells
 RANGE_M = 50.0  # from the camera, where the site has no area
 BODY_RADIUS_M = 0.3
 HIDDEN_SHARE = 0.5  # of a person; from here on, they cannot be relied on to be found
-NO_BOXES, NOBODY = np.empty((0, 4)), np.empty((0, 2))
+NO_BOXES, NOBODY = np.empty((0, 4)), np.empty(0, TRACK)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Occupancy:
     views: Array  # of one VIEW, with this frame's shadows
     looked_ltrb: Array
     things_ltrb: Array  # all that the detector found
-    people_m: Array
+    tracks: Array
     smallest_px: float  # the least height at which a person is found
 
     @classmethod
@@ -79,7 +80,7 @@ class Occupancy:
         """HIDDEN, FREE or OCCUPIED for each place."""
         places_m = np.asarray(xy_m, np.float64)
         cells = np.where(self.doubts(places_m), HIDDEN, FREE).astype(np.uint8).reshape(places_m.shape[:-1])
-        for x_m, y_m in self.people_m:
+        for x_m, y_m in self.tracks["xy_m"][self.tracks["id"] > 0]:
             cells[np.hypot(places_m[..., 0] - x_m, places_m[..., 1] - y_m) <= BODY_RADIUS_M] = OCCUPIED
         return cells
 

@@ -12,7 +12,20 @@ from trackers.ground.stature import size_variance
 from trackers.ground.view import AREA, depth_inside_m
 from trackers.jit import kernel
 from trackers.multi import appearance, kalman, trails
-from trackers.multi.association import CUT, FOREGROUND, NEVER, NOISE, RIDING, SCORE, X, Y, explain, log_odds, same_feet
+from trackers.multi.association import (
+    CUT,
+    FOREGROUND,
+    NEVER,
+    NOISE,
+    RIDING,
+    SCORE,
+    X,
+    Y,
+    explain,
+    lies,
+    log_odds,
+    same_feet,
+)
 from trackers.multi.state import RETIRED, mark_seen
 
 SHORTEST_M, TALLEST_M = 0.75, 2.6  # a toddler; a cyclist in a generous box
@@ -71,6 +84,7 @@ def _start(view: Any, s: Any, rows: Array, d: int, colours: Array, owners: Array
     kalman.place_box(view, s)
     s.id, s.age_s, s.visible, s.has_colours = 0, 0.0, 1.0, False
     s.detection, s.riding, s.faint = d, on_bike(row, p) / 2, row[SCORE] < p.start_score
+    s.lying = row[CUT] == kalman.LYING or lies(view, row)
     for axis in (2, 3):
         s.covariance[axis, axis] += on_bike(row, p) * p.riding_speed_mps**2
     if len(colours):

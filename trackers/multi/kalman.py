@@ -99,6 +99,17 @@ def update(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> Non
 
 
 @kernel
+def draw_towards(s: Any, xy_m: Array, covariance: Array, inflation: float, floor_m: float) -> None:
+    """Fuse a position on the ground, along each principal axis of its covariance."""
+    angle = np.arctan2(2 * covariance[0, 1], covariance[0, 0] - covariance[1, 1]) / 2
+    prior = s.mean[0], s.mean[1], s.mean[4]
+    for a, b in ((np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))):
+        variance = a * a * covariance[0, 0] + 2 * a * b * covariance[0, 1] + b * b * covariance[1, 1]
+        error_m = a * (xy_m[0] - prior[0]) + b * (xy_m[1] - prior[1])
+        _fuse_one(s.mean, s.covariance, prior, (a, b, 0.0), error_m, np.sqrt(inflation * variance + floor_m**2), 1e9)
+
+
+@kernel
 def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise: float, p: Any) -> tuple[float, float]:
     """Update a state with a box. Returns the log densities of its position and of its height, in box heights."""
     u, v, depth_m = project(view, mean[0], mean[1])

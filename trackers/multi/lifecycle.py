@@ -11,7 +11,19 @@ from trackers.ground.stature import TRUSTED, adult_height_px, learn_size, size_v
 from trackers.ground.view import AREA, FOOTPRINTS, depth_inside_m, project
 from trackers.jit import kernel
 from trackers.multi import appearance, births, geodesic, kalman, trails
-from trackers.multi.association import AREA_MARGIN_M, CUT, NOISE, RIDING, SCORE, X, Y, detection_rate, explain, log_odds
+from trackers.multi.association import (
+    AREA_MARGIN_M,
+    CUT,
+    NOISE,
+    RIDING,
+    SCORE,
+    X,
+    Y,
+    detection_rate,
+    explain,
+    lies,
+    log_odds,
+)
 from trackers.multi.kalman import WHOLE
 from trackers.multi.state import RETIRED, mark_seen
 
@@ -19,6 +31,10 @@ TEACH_EVERY_M = 1.0
 WALL_M = 0.3  # so that no step jumps a thin wall
 CANDIDATE_S = 1.0  # the longest that a candidate goes unseen
 JITTER_SAMPLES = 500
+# Other cameras repeat their errors from frame to frame, and have a calibration of their own. So their advice counts as
+# one fresh measurement in so many frames: for someone who is hidden, and for someone who is seen.
+ADVICE_INFLATION, ADVICE_M, HIDDEN_FRAMES, SEEN_FRAMES = 4.0, 0.1, 2.0, 8.0
+JUST_SEEN_S = 0.05
 
 
 @kernel
@@ -49,6 +65,26 @@ def nudge(context: Array, states: Array, live: Array, followed: Array, jitter: f
                     view, states[slot], row[1:], kalman.CENTRE_ONLY, p.follow_noise * np.hypot(jitter, p.noise_floor), p
                 )
                 kalman.place_box(view, states[slot])
+
+
+@kernel
+def guide(context: Array, states: Array, live: Array, advice: Array) -> None:
+    """Take in where other cameras see people. It settles their distance, and keeps hidden tracks on them."""
+    view = context[0].scene
+    for person in advice:
+        for slot in live:
+            s = states[slot]
+            if s.id != person.id or not _in_frame(view, s.box_ltrb) > 0:
+                continue
+            frames = HIDDEN_FRAMES if s.missed_s else SEEN_FRAMES
+            kalman.draw_towards(
+                s, person.xy_m, person.covariance, frames * ADVICE_INFLATION, np.sqrt(frames) * ADVICE_M
+            )
+            if s.missed_s:
+                unlooked_s = s.unlooked_s
+                mark_seen(s)
+                s.unseen_s, s.missed_s, s.unlooked_s = JUST_SEEN_S, JUST_SEEN_S, unlooked_s
+                kalman.place_box(view, s)
 
 
 @kernel
@@ -113,6 +149,7 @@ def _hit(view: Any, s: Any, row: Array, scratch: Array, jitter: Array, p: Any) -
         aspect = kalman.aspect(view, row) ** (1 - p.aspect_prior) * kalman.ASPECT**p.aspect_prior
         s.aspect += rate * score * (aspect - s.aspect)
 
+    s.lying = row[CUT] == kalman.LYING or lies(view, row)
     if not np.isnan(row[RIDING]):
         elapsed_s = min(s.unlooked_s, 0.5)
         s.riding += (births.on_bike(row, p) - s.riding) * elapsed_s / (min(s.age_s, p.riding_memory_s) + 0.5)
@@ -194,13 +231,15 @@ def report(context: Array, states: Array, live: Array, tracks: Array) -> None:
     for t in range(len(live)):
         s, track = states[live[t]], tracks[t]
         track.id, track.age_s, track.unseen_s, track.unlooked_s = s.id, s.age_s, s.unseen_s, s.unlooked_s
-        track.hidden, track.faint, track.riding = s.missed_s > 0, s.faint, s.riding
+        track.hidden, track.faint, track.riding, track.lying = s.missed_s > 0, s.faint, s.riding, s.lying
         for i in range(2):
             track.xy_m[i], track.velocity_mps[i] = (s.best_m[i], 0.0) if s.diverted else (s.mean[i], s.mean[i + 2])
         for i in range(4):
             track.box_ltrb[i] = s.box_ltrb[i]
             for j in range(4):
                 track.covariance[i, j] = s.covariance[i, j]
+        _, foot_v_px, depth_m = project(view, track.xy_m[0], track.xy_m[1])
+        track.stature = (s.box_ltrb[3] - s.box_ltrb[1]) / adult_height_px(view, foot_v_px, depth_m)
         sharp = not s.diverted and kalman.spread(view, s)[0] < p.report_spread * (s.box_ltrb[3] - s.box_ltrb[1])
         guessed = sharp and s.evidence >= p.report_evidence and _in_frame(view, s.box_ltrb) > p.report_share
         track.located = s.id > 0 and (guessed or not track.hidden)

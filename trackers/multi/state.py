@@ -28,6 +28,7 @@ STATE = np.dtype(
         ("usual_score", np.float64),  # the mean over their looks, a miss counting as 0
         ("faint", np.bool_),  # a candidate none of whose detections was strong
         ("riding", np.float64),
+        ("lying", np.bool_),
         ("entered", np.bool_),  # born at the edge of the area or the picture, where newcomers come from
         ("visible", np.float64),  # the share of the box that nothing covers
         ("age_s", np.float64),

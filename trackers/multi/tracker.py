@@ -41,6 +41,17 @@ class Tracker:
         self._live = self._live[self._states["unseen_s"][self._live] <= self._longest_unseen_s]
         return self._tracks()
 
+    def foresee(self, t_s: float) -> Array:
+        """What `predict` would give, with nothing changed."""
+        states, tracks = self._states[self._live], np.empty(len(self._live), TRACK)
+        lifecycle.predict(self._context, states, np.arange(len(states)), max(t_s - self._t_s, 0.0))
+        lifecycle.report(self._context, states, np.arange(len(states)), tracks)
+        return tracks[tracks["unseen_s"] <= self._longest_unseen_s]
+
+    def guide(self, advice: Array) -> None:
+        """After an update: where other cameras see some of the people, as TRACK records."""
+        lifecycle.guide(self._context, self._states, self._live, advice)
+
     def update(self, detections: Detections) -> Array:
         """Take in that frame's detections."""
         context, states, live = self._context, self._states, self._live
@@ -76,16 +87,15 @@ class Tracker:
             for learned in ("sizes", "sizes_covariance"):
                 view[learned] = self._context["scene"][learned][0]
         else:
-            self._live = self._live[:0]
+            self._live, self._reported = self._live[:0], self._reported[:0]
         self._scene, self._context["scene"] = scene, view
 
     def occupancy(self) -> Occupancy:
         """What the last frame showed of the ground."""
-        found, tracks = self._detections, self._reported
+        found = self._detections
         things_ltrb = _plain(np.concatenate([found.boxes_ltrb[found.scores >= THING_SCORE], found.unexplained_ltrb]))
-        people_m = tracks["xy_m"][tracks["id"] > 0]
-        views = self._context["scene"]
-        return Occupancy(self._scene, views, _plain(found.looked_ltrb), things_ltrb, people_m, found.smallest_px)
+        views, tracks = self._context["scene"], self._reported
+        return Occupancy(self._scene, views, _plain(found.looked_ltrb), things_ltrb, tracks, found.smallest_px)
 
     def geodesics(self) -> dict[int, GroundMap]:
         """Each hidden person's map, by id: the cost of the cheapest unseen path to each cell, infinite for none."""
@@ -96,13 +106,14 @@ class Tracker:
         }
 
     @classmethod
-    def warm(cls) -> Array:
-        """Compile or load every kernel, by following one person for one frame. Returns that track."""
+    def warm(cls) -> "Tracker":
+        """Compile or load every kernel, by following one person for one frame."""
         camera = Camera.fit([[30, 20], [70, 20], [90, 90], [10, 90]], [[0, 9], [5, 9], [5, 0], [0, 0]], (100, 100))
         tracker = cls(Scene(camera))
         tracker.predict(0.0)
         person = Detections(camera.person_boxes([[2, 4]]), np.ones(1), followed=np.zeros((1, 5)))
-        return tracker.update(appearance.with_colours(person, np.zeros((100, 100, 3), np.uint8), 100))
+        tracker.update(appearance.with_colours(person, np.zeros((100, 100, 3), np.uint8), 100))
+        return tracker
 
     def _return_gains(self, live: Array, rows: Array, colours: Array) -> tuple[Array, Array, Array]:
         return births.return_gains(self._context, self._states, live, rows, colours)

@@ -35,7 +35,19 @@ class Alarm(TypedDict):
 
     alarm: Annotated[str, Field(description="What it is.")]
     crossing: NotRequired[Annotated[str, Field(description="The crossing that it concerns.")]]
+    camera: NotRequired[Annotated[str, Field(description="The camera that it concerns.")]]
     detail: NotRequired[Annotated[str, Field(description="The cause, in words.")]]
+
+
+class CameraHealth(TypedDict):
+    """One of a site's listed cameras."""
+
+    faults: Annotated[list[str], Field(description="Why it is not believed.")]
+    backend: Annotated[str, Field(description="What really runs its detector.")]
+    fps: Annotated[float | None, Field(ge=0, description="Frames processed a second.")]
+    latency_ms: Annotated[float | None, Field(ge=0, description="Mean time from a frame's capture to its result.")]
+    overloaded: Annotated[bool | None, Field(description="Frames are dropped, or looks are put off.")]
+    frames_dropped: Annotated[int | None, Field(ge=0, description="Live frames that a newer one replaced.")]
 
 
 class Health(TypedDict):
@@ -51,6 +63,7 @@ class Health(TypedDict):
     overloaded: Annotated[bool | None, Field(description="Frames are dropped, or looks are put off.")]
     temperature_c: Annotated[float | None, Field(description="The processor's.")]
     frames_dropped: Annotated[int | None, Field(ge=0, description="Live frames that a newer one replaced.")]
+    cameras: NotRequired[Annotated[dict[str, CameraHealth], Field(description="By name, where the site lists them.")]]
     events_waiting: Annotated[int, Field(ge=0, description="Events that the broker has yet to acknowledge.")]
     events_dropped: Annotated[int, Field(ge=0, description="Events lost to a full outbox since the start.")]
     events_expired: Annotated[int, Field(ge=0, description="Intents that grew too old to send, since the start.")]

@@ -10,6 +10,7 @@ import numpy as np
 
 from edge import InputError
 from edge.config import Site
+from edge.config.site import UNNAMED, form_of
 from trackers.arrays import Array, Detections
 from trackers.multi.appearance import NO_COLOURS
 
@@ -17,8 +18,12 @@ FORMAT, VERSION = "kerbwatch-recording", 2
 SUFFIX = ".jsonl.gz"
 NUMBERED = re.compile(r"(.+)\.(\d{6,})" + re.escape(SUFFIX))
 
-# The sections that decide events. The others hold the passwords.
-SETTINGS = {"site", "calibration", "area", "occluders", "ignore", "crossings", "zones", "lines", "intent", "signal"}
+# The keys that decide events. The others hold the passwords.
+OF_A_CAMERA = {"name", "calibration", "occluders", "ignore"}
+SETTINGS: dict[str, Any] = {
+    **dict.fromkeys(("site", "area", "crossings", "zones", "lines", "intent", "signal", *OF_A_CAMERA), True),
+    "cameras": {"__all__": OF_A_CAMERA},
+}
 LENS_FILE = "file"
 
 _NOT_LOOKED = Detections.not_looked()
@@ -38,19 +43,21 @@ def numbered_segments(folder: Path, stem: str) -> list[tuple[int, Path]]:
 
 def pack_site(site: Site) -> dict[str, Any]:
     settings = site.model_dump(mode="json", include=SETTINGS, exclude_none=True)
-    if site.calibration.lens not in (None, "fit"):
-        settings["calibration"]["lens"] = LENS_FILE
+    for camera in settings.get("cameras", [settings]):
+        if camera["calibration"].get("lens", "fit") != "fit":
+            camera["calibration"]["lens"] = LENS_FILE
     return settings
 
 
 def unpack_site(settings: dict[str, Any], given: Site) -> Site:
     """A lens file is not recorded, so that comes from the `given` site."""
-    calibration = dict(settings["calibration"])
-    if calibration.get("lens") == LENS_FILE:
-        if given.calibration.lens in (None, "fit"):
-            raise InputError("the recording was made through a lens file: calibration.lens must name it")
-        calibration["lens"] = given.calibration.lens
-    return Site.model_validate({**settings, "calibration": calibration})
+    for camera in settings.get("cameras", [settings]):
+        if camera["calibration"].get("lens") == LENS_FILE:
+            view = given.views.get(camera.get("name", UNNAMED)) or next(iter(given.views.values()))
+            if view.calibration.lens in (None, "fit"):
+                raise InputError("the recording was made through a lens file: calibration.lens must name it")
+            camera["calibration"]["lens"] = view.calibration.lens
+    return form_of(settings).model_validate(settings)
 
 
 def pack_detections(detections: Detections) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from edge import InputError
 from edge.config import Site
+from edge.config.site import UNNAMED
 from edge.daemon.storage import file_stem
 from edge.sinks.learned import upgraded
 from edge.sinks.recording import format
@@ -36,8 +37,8 @@ class Start:
 @dataclass(frozen=True)
 class Moment:
     t_s: float
-    faults: Faults
-    frame: Frame | None
+    faults: dict[str, Faults]  # by camera
+    frames: list[Frame]
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def _entry(entry: dict[str, Any], version: int, site: Site, retune: bool) -> Ent
     """None for what does not apply, or what a later release has added."""
     if "phases" in entry:
         return Phases(dict(entry["phases"]))
-    if not entry.keys() & {"frame", "no_frame", "reload", "stop"}:
+    if not entry.keys() & {"frames", "frame", "no_frame", "reload", "stop"}:
         return None
     if not math.isfinite(t_s := float(entry["t"])):
         raise ValueError
@@ -167,7 +168,14 @@ def _entry(entry: dict[str, Any], version: int, site: Site, retune: bool) -> Ent
         return Stop()
     if "reload" in entry:
         return None if retune else Reload(format.unpack_site(entry["reload"], site))
-    if version == 1:  # it does not say, and its crop detector did
-        entry["watching"] = True
-    frame = Frame(int(entry["frame"]), t_s, None, format.unpack_detections(entry)) if "frame" in entry else None
-    return Moment(t_s, frozenset(map(Fault, entry.get("faults", ()))), frame)
+    if version == 1:  # of one camera. It does not say that its detector watches between looks, as it did.
+        frames = {UNNAMED: {**entry, "watching": True}} if "frame" in entry else {}
+        entry = {"frames": frames, "faults": {UNNAMED: entry["faults"]} if "faults" in entry else {}}
+    faults = {camera: frozenset(map(Fault, own)) for camera, own in entry.get("faults", {}).items()}
+    return Moment(t_s, faults, [_frame(camera, own) for camera, own in entry["frames"].items()])
+
+
+def _frame(camera: str, packed: dict[str, Any]) -> Frame:
+    if not math.isfinite(t_s := float(packed["t"])):
+        raise ValueError
+    return Frame(int(packed["frame"]), t_s, None, format.unpack_detections(packed), camera=camera)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.daemon.threads import in_background
-from edge.rules.result import Result, Step
+from edge.rules.result import Result, Sighting, Step
 from edge.sinks.envelope import iso_time
 from edge.sinks.recording import format
 from edge.trust.verdict import names
@@ -48,12 +48,10 @@ class Recorder:
             self._note({"phases": result.phases})
         self._site, self._phases = result.site, result.phases
         moment: dict[str, Any] = {"t": result.t_s}
-        if result.step in (Step.FRAME, Step.NO_FRAME) and result.verdict.unit:
-            moment["faults"] = names(result.verdict.unit)
-        if frame := result.frame:
-            self._note({"frame": frame.number, **moment, "t": frame.t_s, **format.pack_detections(result.detections)})
-        elif result.step is Step.NO_FRAME:
-            self._note({"no_frame": True, **moment})
+        if result.step in (Step.FRAME, Step.NO_FRAME):
+            faults = {camera: names(own) for camera, own in result.verdict.cameras.items() if own}
+            frames = {camera: _pack(sighting) for camera, sighting in result.sightings.items()}
+            self._note({"frames": frames, **moment, **({"faults": faults} if faults else {})})
         elif result.step is Step.RELOAD:
             self._note({"reload": format.pack_site(result.site), **moment})
         elif result.step is Step.STOP:
@@ -142,6 +140,10 @@ class _Files:
             raise
         self._sizes[path] += len(data)
         self.segment_is_full = self._sizes[path] >= self._segment_bytes
+
+
+def _pack(sighting: Sighting) -> dict[str, Any]:
+    return {"frame": sighting.frame.number, "t": sighting.frame.t_s, **format.pack_detections(sighting.detections)}
 
 
 def _line(entry: dict[str, Any]) -> bytes:

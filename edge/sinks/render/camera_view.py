@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import shapely
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.rules.result import Result
 from edge.sinks.render import pen
 from edge.sinks.render.places import Places, States, ground_in_view, hull
@@ -14,7 +14,7 @@ from trackers.ground.occluders import Block, Occluder
 
 
 class CameraView:
-    def __init__(self, site: Site, size: tuple[int, int]) -> None:
+    def __init__(self, site: CameraSite, size: tuple[int, int]) -> None:
         camera = site.ground.camera
         self._size, self._scale = size, np.divide(size, camera.image_size)
         self._places = Places(site, hull(ground_in_view(camera, margin=0.02)), camera.scaled(size).to_pixel)
@@ -29,11 +29,12 @@ class CameraView:
         self._places.draw(image, states)
         for outline in self._occluders:
             pen.stroke(image, outline, pen.OCCLUDER)
-        for box in result.detections.looked_ltrb:
+        detections = next(iter(result.sightings.values())).detections
+        for box in detections.looked_ltrb:
             if np.isfinite(box).all():  # a frame round the whole picture would say nothing
                 pen.tint(image, self._corners(box), pen.LOOKED, 0.1)
                 pen.stroke(image, self._corners(box), pen.LOOKED)
-        for box in result.detections.vehicles_ltrb:
+        for box in detections.vehicles_ltrb:
             pen.dashes(image, self._corners(box), pen.OCCLUDER)
         tracks = result.tracks[np.isfinite(result.tracks["box_ltrb"]).all(1)]
         for track in tracks[tracks["box_ltrb"][:, 3].argsort()]:  # the nearest last

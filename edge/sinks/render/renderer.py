@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.rules.events import Event
 from edge.rules.result import Result
 from edge.sinks.render import pen
@@ -23,7 +23,7 @@ FRESH_S = 2.0  # for how long an event is shown bright
 class Renderer:
     """Keeps trails and events, so frames must come in order."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: CameraSite) -> None:
         width, height = site.calibration.image_size
         scale = min(PICTURE_WIDTH_PX / width, HEIGHT_PX / height)
         picture_size = max(1, round(width * scale)), max(1, round(height * scale))

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 import shapely
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.sinks.render import pen
 from edge.sinks.render.places import Places, States, ground_in_view, hull
 from trackers.arrays import Array
@@ -20,7 +20,7 @@ CIRCLE = np.column_stack([function(np.linspace(0, 2 * np.pi, 25)) for function i
 
 
 class TopView:
-    def __init__(self, site: Site, size: tuple[int, int]) -> None:
+    def __init__(self, site: CameraSite, size: tuple[int, int]) -> None:
         camera = site.ground.camera
         shown_m = _worth_showing(site)
         axes = _axes(camera, np.mean([point.pixel for point in site.calibration.points], 0))
@@ -70,7 +70,7 @@ class TopView:
         if person["hidden"]:
             pen.dot(image, at_px, 2, pen.INK)
 
-    def _draw_sheet(self, site: Site, window_m: Array) -> None:
+    def _draw_sheet(self, site: CameraSite, window_m: Array) -> None:
         sheet, camera = self._sheet, site.ground.camera
         seen_m = shapely.get_coordinates(hull(ground_in_view(camera)).intersection(hull(window_m)))
         if len(seen_m):
@@ -104,7 +104,7 @@ def _axes(camera: Camera, pixel: Array) -> Array:
     return np.column_stack([right, down * np.sign(down @ below)])
 
 
-def _worth_showing(site: Site) -> Array:
+def _worth_showing(site: CameraSite) -> Array:
     camera = site.ground.camera
     seen_m = ground_in_view(camera)
     if site.area is None:

@@ -12,7 +12,7 @@ from edge.sinks.video_file import VideoFile
 
 class VideoSink(Sink):
     def __init__(self, path: Path | str, site: Site, fps: float) -> None:
-        self._renderer = Renderer(site)
+        self._renderer = Renderer(next(iter(site.views.values())))
         self._writer = VideoFile(Path(path), fps, self._renderer.size)
         self._first_s = math.inf
 

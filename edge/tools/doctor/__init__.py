@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite, Site
 from edge.tools.doctor import broker, system, vision
 from edge.tools.doctor.finding import Finding, Verdict
 
@@ -15,12 +15,12 @@ def examine(site: Site) -> Iterator[tuple[str, Finding]]:
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         "user": system.user,
         "cores": system.cores,
-        "devices": lambda: system.devices(site),
+        "devices": lambda: _each_camera(site, system.devices),
         "folders": system.folders,
         "broker": lambda: broker.connection(site, health),
         "daemon": lambda: broker.daemon(health),
-        "detector": lambda: vision.detector(site, health),
-        "camera": lambda: vision.camera(site, health),
+        "detector": lambda: _each_camera(site, lambda view: vision.detector(view, health)),
+        "camera": lambda: _each_camera(site, lambda view: vision.camera(view, health)),
     }
     for part, check in checks.items():
         try:
@@ -31,3 +31,8 @@ def examine(site: Site) -> Iterator[tuple[str, Finding]]:
         except Exception as error:  # another library's text may quote a password, though not an import's
             cause = error if isinstance(error, ImportError) else type(error).__name__
             yield part, Finding(Verdict.FAIL, f"the check broke off ({cause}); try installing again")
+
+
+def _each_camera(site: Site, check: Callable[[CameraSite], Iterator[Finding]]) -> Iterator[Finding]:
+    for view in site.views.values():
+        yield from check(view)

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.daemon import installed
 from edge.detectors.cores import offline_cores
 from edge.detectors.models import cache_folder
@@ -37,7 +37,7 @@ def cores() -> Iterator[Finding]:
         yield Finding(Verdict.NOTE, f"{offline}, which many builds of onnxruntime cannot stand; 1.18.1 can")
 
 
-def devices(site: Site) -> Iterator[Finding]:
+def devices(site: CameraSite) -> Iterator[Finding]:
     """A library that may not open a device says that there is none, or falls back in silence."""
     nodes = [node for node in _nodes(site) if node.exists()]
     shut: dict[str, list[str]] = {}
@@ -78,7 +78,7 @@ def _unless_absent(error: OSError) -> None:
         raise error
 
 
-def _nodes(site: Site) -> list[Path]:
+def _nodes(site: CameraSite) -> list[Path]:
     source, detector = site.camera.source or "", site.detector
     on_gpu = detector.accelerator != "cpu" and detector.model != "foreground" and not detector.compiled_for
     patterns = [

@@ -11,7 +11,7 @@ import numpy as np
 
 from edge import InputError
 from edge.channel import check_aspect
-from edge.config import Site
+from edge.config import CameraSite
 from edge.detectors import create_detector
 from edge.sources import CameraStuck, Source, open_source, public_name
 from edge.sources.frame import Frame
@@ -36,7 +36,7 @@ REMEDIES = {
 }
 
 
-def detector(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
+def detector(site: CameraSite, health: dict[str, Any]) -> Iterator[Finding]:
     settings = site.detector
     if health and settings.compiled_for == "hailo":
         yield Finding(Verdict.NOTE, "the Hailo is left to the running daemon")
@@ -51,7 +51,7 @@ def detector(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
         yield Finding(Verdict.NOTE, "this onnxruntime cannot use the GPU: install again with --onnxruntime")
 
 
-def camera(site: Site, health: dict[str, Any]) -> Iterator[Finding]:
+def camera(site: CameraSite, health: dict[str, Any]) -> Iterator[Finding]:
     if site.camera.source is None:
         raise InputError("camera.source is missing, and `run` needs a camera, video or folder to watch")
     name = public_name(site.camera.source)

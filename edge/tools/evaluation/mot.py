@@ -34,11 +34,11 @@ def command(truth: Path, tracks: Path, site: Path | None, as_json: bool) -> None
 def _score(truth: Path, tracks: Path, site: Path | None) -> dict[str, dict[str, float]]:
     import numpy as np
 
-    from edge.config import load_site
+    from edge.config import load_camera_site
     from edge.sources.mot import read_rows
     from trackers.metrics import mot
 
-    camera = load_site(site).ground.camera if site else None
+    camera = load_camera_site(site).ground.camera if site else None
     tables = read_rows(truth), read_rows(tracks)
     if not tables[0][:, 6].any():
         raise InputError(f"{truth} has no row that counts: column 7 must be 1")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.config.camera import CameraConfig
 from edge.config.detector import MODEL_NAMES
 from edge.config.load import folder_of
@@ -111,7 +111,7 @@ class Desk:
         return WalkerJob(detector, tuple(calibration["image_size"]), lens_file)
 
 
-def _watch_job(site: Site) -> Job:
+def _watch_job(site: CameraSite) -> Job:
     from edge.tools.setup.watch import WatchJob  # numba is slow to load, so not before it is needed
 
     return WatchJob(site)

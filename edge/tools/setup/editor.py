@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAMLError
 
 from edge import InputError
-from edge.config import Site
+from edge.config import CameraSite
 from edge.config.camera import CameraConfig
 from edge.config.detector import DetectorConfig
 from edge.config.document import Document
@@ -31,7 +31,7 @@ class Editor:
         self._base = self._on_disk()[1]  # what the page's draft started from
         self.draft: Plain = {"site": "my-site"} | {key: value for key, value in self._base.items() if key != "camera"}
         self._camera: Plain = self._base["camera"]  # apart from the draft, since it holds secrets
-        self.site: Site | None = None
+        self.site: CameraSite | None = None
         self.review: Plain = {}
         self.edit(self.draft)
 
@@ -115,7 +115,7 @@ class Editor:
         document = Document(self.path, None if os.path.exists(self.path) else b"")
         data = {} if document.data is None else document.data
         try:
-            Site.model_validate(data, context=folder_of(self.path))
+            CameraSite.model_validate(data, context=folder_of(self.path))
         except ValidationError as error:
             beyond = [
                 each

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.config.base import KeyPath
 from edge.config.calibration import Calibration
 from edge.config.document import Document
@@ -22,11 +22,11 @@ from trackers.arrays import Array
 MESH_STEPS, MESH_MARGIN = 48, 0.25
 
 
-def review(document: Document) -> tuple[Site | None, Plain]:
+def review(document: Document) -> tuple[CameraSite | None, Plain]:
     """The site is None unless it is valid."""
     context = folder_of(document.path)
     try:
-        site = Site.model_validate(document.data or {}, context=context)
+        site = CameraSite.model_validate(document.data or {}, context=context)
     except ValidationError as error:
         errors = list(dict.fromkeys(problems(error.errors())))
         calibration = (document.data or {}).get("calibration") or {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.detectors import create_detector
 from edge.pipeline import Pipeline
 from edge.rules.events import Event
@@ -47,7 +47,7 @@ class Observer:
     def report(self, pipeline: Pipeline) -> Plain:
         assert self._result is not None
         result, t_s, tracks = self._result, self._result.t_s, self._result.tracks
-        self._update_maps(pipeline.channel.tracker, t_s)
+        self._update_maps(next(iter(pipeline.channels.values())).tracker, t_s)
         people = [
             {"id": int(track["id"]), "hidden": bool(track["hidden"])}
             | {key: plain(track[key], 2) for key in ("xy_m", "velocity_mps", "box_ltrb")}
@@ -80,7 +80,7 @@ class Observer:
 class WatchJob:
     """The draft site at work on the page's pictures. Nothing is published."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: CameraSite) -> None:
         self._pipeline = Pipeline(site, create_detector(site))
         self._pipeline.warm()
         self._observer = Observer(site.ground)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.trust.faults import Fault
 from edge.trust.picture.freeze import FreezeWatch
 from edge.trust.picture.knock import KnockWatch
@@ -20,7 +20,7 @@ LOOK_S = 0.4  # the least time between looks at the picture
 
 
 class PictureChecks:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: CameraSite) -> None:
         self._site, self._needs, size_px = site, needs_of(site), site.calibration.image_size
         self._probes, self._patches = Probes(site, size_px), PatchWatch(site, size_px)
         self._lens, self._freeze, self._knock = LensWatch(), FreezeWatch(size_px), KnockWatch()
@@ -50,7 +50,7 @@ class PictureChecks:
             signs |= {Fault.NO_LANDMARKS}
         return signs
 
-    def reconfigure(self, site: Site) -> None:
+    def reconfigure(self, site: CameraSite) -> None:
         """Keeps every sign in force, and all that is known but what a new calibration outdates."""
         old, self._site, self._needs = self._site, site, needs_of(site)
         recalibrated = site.calibration.fingerprint != old.calibration.fingerprint

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.trust.picture.masks import MaskWatch
 from edge.trust.picture.mosaic import is_mosaic
 from edge.trust.picture.suspicion import (
@@ -46,7 +46,7 @@ SIDE_SLOPE = 0.3  # of the span
 
 
 class PatchWatch:
-    def __init__(self, site: Site, size_px: tuple[int, int]) -> None:
+    def __init__(self, site: CameraSite, size_px: tuple[int, int]) -> None:
         self.obscured = False
         self._tiles = Tiles(site, size_px)
         self._states = np.zeros(len(self._tiles.places), TILE)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from edge.config import Site
+from edge.config import CameraSite
 from trackers.arrays import Array
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
 from trackers.jit import kernel
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
 class Probes:
     """Region 0 is the whole picture. The others are where people must be seen: the kerbs, or else the area."""
 
-    def __init__(self, site: Site, size_px: tuple[int, int]) -> None:
+    def __init__(self, site: CameraSite, size_px: tuple[int, int]) -> None:
         camera = site.ground.camera.scaled(size_px)
         grid_px = (np.indices(GRID[::-1])[::-1].reshape(2, -1).T + 0.5) / GRID * size_px
         watched_px = grid_px[site.ground.in_area(camera.to_ground(grid_px))]
@@ -65,7 +65,7 @@ class Probes:
         return Reading(measures, self._greys[grid], before[grid])
 
 
-def _kerb_stretches(site: Site, camera: Camera) -> list[tuple[Array, float]]:
+def _kerb_stretches(site: CameraSite, camera: Camera) -> list[tuple[Array, float]]:
     """For each stretch in view, pixels on and above it up to the chest, and a person's height there."""
     kerbs = [shapely.LineString(kerb) for crossing in site.crossings for kerb in crossing.kerbs]
     stretch_m = max(STRETCH_M, sum(kerb.length for kerb in kerbs) / MAX_STRETCHES)

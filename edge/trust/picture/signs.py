@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite
 from trackers.arrays import Array
 from trackers.jit import kernel
 
@@ -45,7 +45,7 @@ LEAST_DOWN_OVER_ACROSS = 0.1
 FAINT_CONTRAST, FAINT_LEVELS = 0.05, 2.5  # above both, there is something to see whatever the noise
 
 
-def needs_of(site: Site) -> Needs:
+def needs_of(site: CameraSite) -> Needs:
     model = site.detector.model
     needs = FOREGROUND if model == "foreground" else INTEL if site.detector.is_intel else OTHER_NETWORK
     return needs._replace(least_sharpness=THERMAL_SHARPNESS, thermal=True) if site.camera.thermal else needs

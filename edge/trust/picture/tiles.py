@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from edge.config import Site
+from edge.config import CameraSite
 from trackers.arrays import Array
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
 from trackers.ground.shadows import NOTHING, fixed_fronts
@@ -34,7 +34,7 @@ VIEW = np.dtype(
 class Tiles:
     """The controls come first. A tile's `neighbours` are its square of nine, by columns, with -1 for each gap."""
 
-    def __init__(self, site: Site, size_px: tuple[int, int]) -> None:
+    def __init__(self, site: CameraSite, size_px: tuple[int, int]) -> None:
         camera = site.ground.camera.scaled(size_px)
         bands = _bands(site, camera)
         coarseness = 1.0
@@ -71,7 +71,7 @@ class Tiles:
         return views
 
 
-def _bands(site: Site, camera: Camera) -> list[tuple[Array, Array, float]]:
+def _bands(site: CameraSite, camera: Camera) -> list[tuple[Array, Array, float]]:
     """For each waiting area, the pixels of those who might wait there, those of their feet, and their height.
 
     Feet behind a declared occluder are left out, since that may be as plain and square as any mask.

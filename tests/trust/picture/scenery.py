@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.config import Site, load_site
+from edge.config import CameraSite, Site, load_site
 from edge.demo.source import StreetSource
 from edge.sources import frames, open_source
 from edge.trust.latch import Latch
@@ -77,4 +77,4 @@ def restarted(site, state):
 
 def edited(site, **keys):
     document = site.model_dump(include={"site", "calibration", "crossings", "detector"}, exclude_defaults=True)
-    return Site.model_validate(document | keys)
+    return CameraSite.model_validate(document | keys)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.config import Site
+from edge.config import CameraSite
 from edge.trust.picture import PictureChecks, knock
 from edge.trust.picture.marks import choose, find_edges, search, shrink
 from tests.support import spoil
@@ -72,7 +72,7 @@ def test_a_restart_does_not_end_the_fault_but_a_new_calibration_does(street):
     document["calibration"]["points"] = [
         {**point, "pixel": (point["pixel"][0] + 19, point["pixel"][1])} for point in document["calibration"]["points"]
     ]
-    recalibrated = Site.model_validate({key: document[key] for key in ("site", "calibration", "crossings")})
+    recalibrated = CameraSite.model_validate({key: document[key] for key in ("site", "calibration", "crossings")})
     sight = restarted(street.site, state)
     sight.reconfigure(recalibrated)
     assert not changes(sight, street.play(25, nudge))

@@ -1,0 +1,1 @@
+"""Several cameras' tracks and occupancy maps, joined on the ground."""

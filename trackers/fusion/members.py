@@ -1,0 +1,51 @@
+"""What the fusion keeps about each camera's track."""
+
+import numpy as np
+
+from trackers.arrays import Array
+from trackers.jit import kernel
+
+CURRENT_S = 1.0  # for which a track that is missed still says where someone is
+TENURE_S = 5.0  # from then on, a track's claim to an id grows no stronger
+
+MEMBER = np.dtype(
+    [
+        ("camera", np.int64),
+        ("track", np.int64),  # its id in that camera
+        ("earlier", np.int64),  # its row in the last update, or -1
+        ("person", np.int64),  # whose it is; 0 until that is known
+        ("tenure_s", np.float64),  # for which it has been seen as that person
+        ("current", np.bool_),  # its camera has them in sight, but for a miss or two
+        ("current_s", np.float64),  # without a break
+        ("outdated", np.bool_),  # its camera has lost them, and another has seen them since
+        ("silent", np.bool_),  # outdated, or of a camera that is not believed: it only keeps their id
+        ("empty_s", np.float64),  # of looks at where they should be, by all cameras, since any last saw them
+    ],
+    align=True,
+)
+
+
+@kernel
+def line_up(tracks: Array, cameras: Array, believed: Array, before: Array, step_s: float) -> Array:
+    """A member for each track. `cameras` and `believed` have a value for each."""
+    members = np.zeros(len(tracks), MEMBER)
+    for i in range(len(tracks)):
+        track, member, earlier = tracks[i], members[i], _row_of(before, cameras[i], tracks[i].id, i)
+        if earlier >= 0:
+            members[i] = before[earlier]
+        member.camera, member.track, member.earlier = cameras[i], track.id, earlier
+        member.current = believed[i] and track.id > 0 and (not track.hidden or track.unseen_s < CURRENT_S)
+        member.current_s = member.current_s + step_s if member.current else 0.0
+        member.tenure_s = min(member.tenure_s + step_s * (not track.hidden), TENURE_S)
+        member.outdated &= not member.current
+        member.silent = member.outdated or not believed[i]
+    return members
+
+
+@kernel
+def _row_of(members: Array, camera: int, track: int, likely: int) -> int:
+    for step in range(len(members) if track else 0):
+        row = (likely + step) % len(members)
+        if members[row].track == track and members[row].camera == camera:
+            return row
+    return -1
