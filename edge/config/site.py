@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from edge import InputError
 from edge.config.base import Invalid, KeyPath, Name, Section
 from edge.config.calibration import Calibration
-from edge.config.camera import CameraConfig
+from edge.config.camera import BOARD_CAMERAS, CameraConfig
 from edge.config.detector import DetectorConfig
 from edge.config.geometry import Polygon
 from edge.config.intent import IntentConfig, SignalConfig
@@ -30,6 +31,7 @@ class Site(Section):
     """All that is in metres, or of no one camera."""
 
     site: Name
+    time_zone: str | None = None  # only passed on, for reports
     area: Polygon | None = None
     occluders: tuple[OccluderConfig, ...] = Field(default=(), max_length=MAX_PLACES)
     crossings: tuple[Crossing, ...] = Field(default=(), max_length=MAX_PLACES)
@@ -55,6 +57,14 @@ class Site(Section):
     def key_of(self, camera: str, *at: str | int) -> KeyPath:
         """Where the file has what a view has under those keys."""
         return at
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name and ZoneInfo(name).key
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("must be a name from the time zone database, such as Europe/London") from None
 
     @model_validator(mode="after")
     def _names_are_unique(self) -> "Site":
@@ -97,6 +107,12 @@ class ListedCamera(CameraConfig):
     occluders: tuple[OccluderConfig, ...] = Field(default=(), max_length=MAX_PLACES)
     ignore: tuple[Ignored, ...] = Field(default=(), max_length=MAX_PLACES)
     detector: DetectorConfig | None = None  # in place of the site's
+
+    @property
+    def device(self) -> tuple[str | None, int] | None:
+        """None for what can be opened twice."""
+        is_device = self.source in BOARD_CAMERAS or (self.source or "").startswith("/dev/")
+        return (self.source, self.index) if is_device else None
 
     @model_validator(mode="after")
     def _fits_the_list(self) -> "ListedCamera":
@@ -151,6 +167,9 @@ class Junction(Site):
             if len(self.occluders) + len(camera.occluders) > MAX_PLACES:
                 message = f"has more than {MAX_PLACES} items with the site's own, which is the limit"
                 raise Invalid(message, "cameras", index, "occluders")
+            if camera.device and camera.device in [each.device for each in self.cameras[:index]]:
+                message = "is an earlier camera's too, and a device has one owner; a board's second camera is index: 1"
+                raise Invalid(message, "cameras", index, "source")
             if camera.calibration.camera.right_handed != self.cameras[0].calibration.camera.right_handed:
                 message = f"its ground is a mirror image of that of '{self.cameras[0].name}': are x and y swapped?"
                 raise Invalid(message, "cameras", index, "calibration", "points")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 from edge import InputError
@@ -23,6 +24,7 @@ from edge.sinks.base import Sink
 
 log = logging.getLogger(__name__)
 
+RELEASE = version("kerbwatch")
 TURN_S = 0.25  # the longest that the loop goes without a turn
 READY_WAIT_S = 3.0
 STOP_WAIT_S, LEAST_WAIT_S = 1.0, 0.1  # for all the sinks, and for each
@@ -88,6 +90,7 @@ class Loop:
     def _write(self, result: Result) -> None:
         """With what only the daemon knows added."""
         vitals, alarms = self._cameras.vitals(time.monotonic()), list(result.alarms)
+        vitals |= {"release": RELEASE, "time_zone": result.site.time_zone}
         for sink in self._sinks:
             vitals |= sink.vitals()
             alarms += sink.alarms()

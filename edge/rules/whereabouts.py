@@ -4,7 +4,6 @@ They start near their last sighting, and spread from there at a walk through wha
 over open ground, where the detector would notice them, unless the unit is blind.
 """
 
-
 import numpy as np
 
 from edge.rules.grid import Grid

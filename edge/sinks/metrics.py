@@ -99,7 +99,11 @@ class Metrics(Sink):
         for crossing, fault in [*(("", fault) for fault in health["faults"]), *health["crossing_faults"].items()]:
             yield "fault", "A fault in force.", {"fault": fault, "crossing": crossing}, 1
         for alarm in health["alarms"]:
-            yield "alarm", "An alarm in force.", {"alarm": alarm["alarm"], "crossing": alarm.get("crossing", "")}, 1
+            yield "alarm", "An alarm in force.", {key: alarm.get(key, "") for key in ("alarm", "crossing", "camera")}, 1
+        for camera, own in health.get("cameras", {}).items():
+            yield "camera_ok", "Whether a camera can be believed.", {"camera": camera}, not own["faults"] and fresh
+            for field, (name, meaning, factor) in HEALTH.items():
+                yield f"camera_{name}", meaning, {"camera": camera}, own.get(field) and own[field] * factor
         for kind, count in self._events.items():
             yield "events_total", "Events raised.", {"type": kind}, count
         for field, (name, meaning, factor) in HEALTH.items():

@@ -63,6 +63,8 @@ class Health(TypedDict):
     overloaded: Annotated[bool | None, Field(description="Frames are dropped, or looks are put off.")]
     temperature_c: Annotated[float | None, Field(description="The processor's.")]
     frames_dropped: Annotated[int | None, Field(ge=0, description="Live frames that a newer one replaced.")]
+    release: NotRequired[Annotated[str, Field(description="Kerbwatch's version. Release 0.1.0 does not send it.")]]
+    time_zone: NotRequired[Annotated[str | None, Field(description="The site file's, for reports.")]]
     cameras: NotRequired[Annotated[dict[str, CameraHealth], Field(description="By name, where the site lists them.")]]
     events_waiting: Annotated[int, Field(ge=0, description="Events that the broker has yet to acknowledge.")]
     events_dropped: Annotated[int, Field(ge=0, description="Events lost to a full outbox since the start.")]

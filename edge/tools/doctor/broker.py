@@ -65,7 +65,7 @@ def daemon(health: dict[str, Any]) -> Iterator[Finding]:
     troubles = [
         *health.get("faults", []),
         *(f"{fault} at {crossing}" for crossing, fault in health.get("crossing_faults", {}).items()),
-        *(alarm["alarm"] for alarm in health.get("alarms", [])),
+        *(" at ".join(filter(None, (alarm["alarm"], alarm.get("camera")))) for alarm in health.get("alarms", [])),
     ]
     if troubles:  # as JSON, since anyone on the broker could have written them
         yield Finding(Verdict.FAIL, f"running, and reports {json.dumps(troubles)}: see docs/faults.md and its log")
