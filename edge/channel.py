@@ -4,10 +4,11 @@ import time
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from edge import InputError
 from edge.config import CameraSite
 from edge.detectors import Detector, DetectorFailed
-from edge.rules.result import Sighting
 from edge.sources import Source
 from edge.sources.frame import Frame
 from edge.trust.background import BackgroundCheck
@@ -19,10 +20,12 @@ from edge.trust.places import smallest_person_px
 from edge.trust.verdict import UNANNOUNCED, Faults
 from trackers.arrays import Array, Detections
 from trackers.fusion.ground import Sight
+from trackers.ground.kerbs import NearKerbs
 from trackers.multi.appearance import with_colours
 from trackers.multi.tracker import Tracker
 
 ASPECT_TOLERANCE = 0.01  # 854x480 is 16:9 too
+MISPLACING = frozenset({Fault.CAMERA_MOVED, Fault.FROZEN, Fault.STALE})  # its people are not where it shows them
 
 
 class CpuMeter:
@@ -48,7 +51,7 @@ class Channel:
         self.detector: Detector | None = None  # and where they bring their detections
         self.trust = CameraTrust(site.signal.nobody_seen_s)
         self.t_s, self.watching = t_s, False  # of its newest frame
-        self._alone = alone
+        self._alone, self._kerbs = alone, _near_kerbs(site)
         self._step_s, self._ground = 0.0, self.tracker.occupancy()
         self._smallest_px, self._has_seen, self._live = smallest_person_px(site.detector), False, False
         self._freshness, self._picture, self._background = Freshness(), PictureChecks(site), BackgroundCheck(site)
@@ -79,14 +82,16 @@ class Channel:
         except DetectorFailed:
             return replace(frame, detections=Detections.not_looked(), failure=Fault.DETECTOR_FAILED)
 
-    def look(self, t_s: float, frame: Frame, recorded: Faults, cpu: CpuMeter) -> Sighting:
-        """`t_s` is the site's time, which another camera may have taken beyond this frame's."""
+    def look(self, t_s: float, frame: Frame, recorded: Faults, cpu: CpuMeter) -> Frame:
+        """Returns the frame with all that was found. Another camera may have taken the site's `t_s` beyond its own."""
         expected = self.tracker.predict(frame.t_s)
         cpu.charge("track")
         frame = self.detect(frame, expected)
         cpu.charge("detect")
         detections = self._described(frame)
-        tracks = self.tracker.update(detections)
+        shadows = self._kerbs.trim(detections.vehicles_ltrb)
+        same = shadows is detections.vehicles_ltrb
+        tracks = self.tracker.update(detections if same else replace(detections, vehicles_ltrb=shadows))
         self._step_s = max(frame.t_s - self.t_s, 0.0) if self._has_seen else 0.0
         self.t_s, self.watching, self._ground = frame.t_s, detections.watching, self.tracker.occupancy()
         self._has_seen = self._live = True
@@ -98,11 +103,11 @@ class Channel:
         if detections.blind:
             signs.add(Fault.CANNOT_SEE)
         if frame.image is not None:
-            signs |= self._picture.update(frame.t_s, frame.image, tracks, frame.key_frame)
+            signs |= self._picture.update(frame.t_s, frame.image, tracks, frame.key_frame, detections.vehicles_ltrb)
             signs |= self._background.update(frame.t_s, frame.image, detections.new_background)
         self.trust.judge(t_s, self._step_s, signs, tracks, recorded)
         cpu.charge("sight")
-        return Sighting(frame, detections, tracks)
+        return frame if detections is frame.detections else replace(frame, detections=detections)
 
     def wait(self, t_s: float, picture_age_s: float, recorded: Faults) -> None:
         """Let time pass with no frame. The last one's looks are not counted again."""
@@ -114,8 +119,9 @@ class Channel:
         return bool(self._freshness.of_silence(picture_age_s))
 
     def sight(self, any_sound: bool) -> Sight:
-        """While no camera is sound, people are still followed as far as they can be seen."""
-        return Sight(self.number, self.t_s, self._step_s, self._ground, self.sound if any_sound else self._live)
+        """A camera that cannot vouch for empty ground may still find people, and they count if it places them right."""
+        places_right = self._live and not (any_sound and self.trust.faults & MISPLACING)
+        return Sight(self.number, self.t_s, self._step_s, self._ground, self.sound or not any_sound, places_right)
 
     def reconfigure(self, site: CameraSite) -> None:
         """Tracks stay, unless the calibration has changed. Source and detector are the caller's to change."""
@@ -123,7 +129,7 @@ class Channel:
             self.tracker.set_scene(site.ground)
             self._ground = self.tracker.occupancy().unseen()
         self.site, self._smallest_px = site, smallest_person_px(site.detector)
-        self.trust.nobody_seen_s = site.signal.nobody_seen_s
+        self._kerbs, self.trust.nobody_seen_s = _near_kerbs(site), site.signal.nobody_seen_s
         self._picture.reconfigure(site)
         self._background.reconfigure(site)
 
@@ -145,6 +151,11 @@ class Channel:
         if smallest_px > detections.smallest_px and not recorded:
             detections = replace(detections, smallest_px=smallest_px)
         return detections if image is None else with_colours(detections, image, width_px)
+
+
+def _near_kerbs(site: CameraSite) -> NearKerbs:
+    kerbs = [(np.array(kerb), np.mean(crossing.polygon, 0)) for crossing in site.crossings for kerb in crossing.kerbs]
+    return NearKerbs(site.ground.camera, kerbs)
 
 
 class WrongAspect(InputError):

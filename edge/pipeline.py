@@ -16,9 +16,10 @@ from edge.rules.events import Event
 from edge.rules.result import Result, Sighting, Step
 from edge.sources.frame import Frame
 from edge.trust.alarms import camera_alarms
+from edge.trust.announcer import Announcer
 from edge.trust.faults import Fault
 from edge.trust.stage import Trust
-from edge.trust.verdict import Announcer, Faults
+from edge.trust.verdict import Faults
 from trackers.arrays import TRACK, Array
 from trackers.fusion.agreement import Agreement
 from trackers.fusion.ground import JoinedMap
@@ -48,13 +49,13 @@ class Pipeline:
         """Take in the frames that have come: one or more, each of another camera."""
         self.cpu.start()
         t_s, now_s = self._advance(max(each.t_s for each in frames)), max(each.t_s + each.delay_s for each in frames)
-        by_camera, seen = {frame.camera: frame for frame in frames}, {}
+        by_camera = {frame.camera: frame for frame in frames}
         for name, channel in self.channels.items():
             if name in by_camera:
-                seen[name] = channel.look(t_s, by_camera[name], recorded.get(name, frozenset()), self.cpu)
+                by_camera[name] = channel.look(t_s, by_camera[name], recorded.get(name, frozenset()), self.cpu)
             else:
                 channel.wait(t_s, max(t_s, now_s) - channel.t_s, recorded.get(name, frozenset()))
-        return self._conclude(t_s, seen)
+        return self._conclude(t_s, by_camera)
 
     def wait(self, t_s: float, picture_age_s: float, recorded: Mapping[str, Faults] = NOTHING) -> Result:
         """Let time pass with no frame. The newest picture, of whichever camera, is that old."""
@@ -67,14 +68,12 @@ class Pipeline:
             channel.wait(t_s, now_s - channel.t_s, recorded.get(name, frozenset()))
         return self._conclude(t_s, {})
 
-    def _conclude(self, t_s: float, seen: Mapping[str, Sighting]) -> Result:
+    def _conclude(self, t_s: float, frames: Mapping[str, Frame]) -> Result:
         channels = self.channels.values()
         any_sound = any(channel.sound for channel in channels)
         sights = tuple(channel.sight(any_sound) for channel in channels)
         tracks = self.fusion.update(t_s, sights)
-        for name in seen if len(sights) > 1 else ():
-            if (channel := self.channels[name]).sound:
-                channel.tracker.guide(self.fusion.advice(channel.number, channel.t_s))
+        seen = {name: self._sighting(self.channels[name], frame, tracks) for name, frame in frames.items()}
         self.cpu.charge("track")
 
         ground = JoinedMap(sights)
@@ -90,6 +89,15 @@ class Pipeline:
         result = self._result(Step.FRAME if seen else Step.NO_FRAME, events, seen, tracks)
         self.cpu.charge("rules")
         return result
+
+    def _sighting(self, channel: Channel, frame: Frame, people: Array) -> Sighting:
+        """Also tells the camera's tracker what the others know."""
+        assert frame.detections
+        if len(self.channels) == 1:
+            return Sighting(frame, frame.detections, people)
+        if channel.sound:
+            channel.tracker.guide(self.fusion.advice(channel.number, channel.t_s))
+        return Sighting(frame, frame.detections, self.fusion.tracks_of(channel.number))
 
     def last_word(self) -> Result:
         return self._result(Step.NOTHING, [])

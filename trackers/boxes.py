@@ -42,6 +42,11 @@ def most_shared(boxes: Array, others: Array) -> Array:
     return shares(boxes, others).max(1, initial=0)
 
 
+def within_any(points: Array, boxes: Array) -> Array:
+    inside = (points[:, None] >= boxes[:, :2]) & (points[:, None] <= boxes[:, 2:])
+    return np.any(np.all(inside, axis=2), axis=1)
+
+
 def grown(boxes: Array, across: float, down: float) -> Array:
     """By margins that are shares of each box's height."""
     return boxes + (boxes[:, 3:] - boxes[:, 1:2]) * np.array([-across, -down, across, down])

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
-from edge.demo.layout import BUS_STOP_X, CAMERA, CENTRE_Y, CROSSING_X, FAR_KERB_Y, NEAR_KERB_Y, SHOPS_Y, STOP_LINE_X
+from edge.demo.layout import BUS_STOP_X, CENTRE_Y, CROSSING_X, FAR_KERB_Y, NEAR_KERB_Y, SHOPS_Y, STOP_LINE_X
 from edge.demo.paint import Colour, rgb, shade
 from trackers.arrays import Array
+from trackers.ground.camera import Camera
 
 PX_PER_M = 60
 SPAN_X = (-9.0, 27.0)
@@ -66,8 +67,8 @@ class Sheet:
         return round(x * PX_PER_M + self._to_px[0, 2]), round(self._to_px[1, 2] - v * PX_PER_M)
 
 
-def backdrop(size: tuple[int, int]) -> Array:
-    view, matrix = np.zeros((size[1], size[0], 3), np.uint8), CAMERA.scaled(size).matrix
+def backdrop(camera: Camera, size: tuple[int, int]) -> Array:
+    view, matrix = np.zeros((size[1], size[0], 3), np.uint8), camera.scaled(size).matrix
     _ground().project(matrix[:, [0, 1, 3]], view)
     _shops().project(np.column_stack([matrix[:, 0], matrix[:, 2], matrix[:, 3] + SHOPS_Y * matrix[:, 1]]), view)
     return view

@@ -13,7 +13,7 @@ BUS_STOP_X = (7.0, 13.0)
 IMAGE_SIZE = (960, 540)
 
 
-def _pole_camera(position_m: tuple[float, ...], aim_m: tuple[float, ...], focal_px: float) -> Camera:
+def pole_camera(position_m: tuple[float, ...], aim_m: tuple[float, ...], focal_px: float) -> Camera:
     ahead = np.subtract(aim_m, position_m)
     right = np.cross(ahead, (0, 0, 1))
     axes = np.array([right, np.cross(ahead, right), ahead])
@@ -22,4 +22,4 @@ def _pole_camera(position_m: tuple[float, ...], aim_m: tuple[float, ...], focal_
     return Camera(lens @ np.column_stack([axes, -axes @ position_m]), IMAGE_SIZE)
 
 
-CAMERA = _pole_camera(position_m=(-1.5, -9.5, 6.5), aim_m=(3.1, 3.3, 0.0), focal_px=760)
+CAMERA = pole_camera(position_m=(-1.5, -9.5, 6.5), aim_m=(3.1, 3.3, 0.0), focal_px=760)

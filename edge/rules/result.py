@@ -30,7 +30,7 @@ class Sighting:
 
     frame: Frame
     detections: Detections
-    tracks: Array  # under the camera's own ids
+    tracks: Array  # the camera's own, under the ids of their people
 
 
 @dataclass(frozen=True)

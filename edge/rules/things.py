@@ -47,7 +47,7 @@ class Untracked:
             if remembered is None:
                 remembered = np.zeros(MOST_REMEMBERED, THING)
             things = np.empty(len(own.things_ltrb), THING)
-            count = _find(t_s, own.views, own.things_ltrb, own.tracks, remembered, things) if sight.believed else 0
+            count = _find(t_s, own.views, own.things_ltrb, own.tracks, remembered, things) if sight.heeded else 0
             self._own[sight.camera], self._remembered[sight.camera] = things[:count], remembered
         found = [things for things in self._own.values() if len(things)]
         self.things = np.concatenate(found, dtype=THING) if len(found) > 1 else found[0] if found else self.things[:0]

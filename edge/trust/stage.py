@@ -37,7 +37,8 @@ class Trust:
 
     def reconfigure(self, site: Site, cameras: Mapping[str, Faults]) -> Verdict:
         """Every fault in force stays. A crossing that is new, or lies elsewhere in a picture, starts again."""
-        moved = not self._site.fingerprints <= site.fingerprints
+        old_views, new_views = self._site.fingerprints, site.fingerprints
+        moved = bool(old_views - new_views and new_views - old_views)  # not for a camera that only comes or goes
         before, self._site, self._crossings = self._crossings, site, {}
         for crossing in site.crossings:
             old = before.get(crossing.name)

@@ -39,9 +39,8 @@ class Unit:
     def __init__(self, folder, settings, port, video="", wrapper=(), module="tests.daemon.rig", **environment):
         self.site_file, self.state, self._log = folder / "site.yaml", folder / "state", folder / "log"
         self.settings = {**settings, "mqtt": {"host": "127.0.0.1", "port": port, **settings.get("mqtt", {})}}
-        self.settings["camera"] = {**settings.get("camera", {})}
-        if "://" not in self.settings["camera"].get("source", ""):
-            self.settings["camera"]["source"] = "/dev/video-rig"
+        if "cameras" not in settings and "://" not in settings.get("camera", {}).get("source", ""):
+            self.settings["camera"] = {**settings.get("camera", {}), "source": "/dev/video-rig"}
         self._command = [*wrapper, sys.executable, "-m", module, "--unit", self.site_file, video]
         self._environment = {**os.environ, "STATE_DIRECTORY": str(self.state), **environment}
         self.write()

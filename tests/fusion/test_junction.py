@@ -108,10 +108,11 @@ def test_a_camera_that_never_starts_is_never_taken_to_see(split):
     assert unit.said("reason", 2.5) == {"none"} and unit.said("reason", 0, crossing="east") == {"fault"}
 
 
-def test_the_people_of_a_camera_that_is_not_believed_call_nobody(site):
-    unit = Junction(site)
-    unit.play(15, lambda name, t_s: sees(name, (2, -0.6), blind=True) if name == "far" else sees(name))
-    assert unit.said("reason", 2.5) == {"none"}
+@pytest.mark.parametrize(("fault", "reason"), [("covered", "waiting"), ("frozen", "none"), ("camera_moved", "none")])
+def test_whom_only_a_faulty_camera_finds_calls_unless_it_misplaces_people(site, fault, reason):
+    unit = Junction(site, faults={"far": frozenset({Fault(fault)})})
+    unit.play(15, lambda name, t_s: sees(name, *[(2, -0.6)] * (name == "far")))
+    assert unit.said("reason", 4) == {reason}
 
 
 @pytest.mark.parametrize(("error_m", "alarm"), [(0.4, False), (2.0, True)])

@@ -53,7 +53,8 @@ class Junction:
 
     TICK_S = 0.01
 
-    def __init__(self, site, timing=None):
+    def __init__(self, site, timing=None, faults=None):
+        self.faults = faults or {}  # of the pictures, by camera
         self.pipeline, self.results, self.t_s = Pipeline(site), [], 0.0
         self.timing = timing or {"near": (10, 0.0, 0.0), "far": (7, 0.03, 0.3)}
         self._sent = dict.fromkeys(self.timing, 0)
@@ -67,7 +68,7 @@ class Junction:
                     self._sent[name] += 1
                     if name in self.pipeline.channels and (detections := found(name, taken_s)) is not None:
                         frame = Frame(self._sent[name], taken_s, None, detections, delay_s, camera=name)
-                        self.results.append(self.pipeline.step(frame))
+                        self.results.append(self.pipeline.step(frame, recorded=self.faults))
             if self.results and self.t_s - self.results[-1].t_s > 0.5:
                 age_s = self.t_s - max(channel.t_s for channel in self.pipeline.channels.values())
                 if (result := self.pipeline.wait(self.t_s, age_s)).t_s > self.results[-1].t_s:

@@ -27,7 +27,8 @@ class Sight(NamedTuple):
     t_s: float  # of its newest frame
     step_s: float  # since the frame before, if this one is new; else 0
     ground: Occupancy  # with its tracks
-    believed: bool
+    believed: bool = True  # when it shows empty ground
+    heeded: bool = True  # when it finds someone or something
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class JoinedMap:
 
     @classmethod
     def of(cls, *maps: Occupancy) -> "JoinedMap":
-        return cls(tuple(Sight(camera, 0.0, 0.0, ground, True) for camera, ground in enumerate(maps)))
+        return cls(tuple(Sight(camera, 0.0, 0.0, ground) for camera, ground in enumerate(maps)))
 
     @classmethod
     def of_empty(cls, scenes: Iterable[Scene]) -> "JoinedMap":

@@ -18,7 +18,7 @@ MEMBER = np.dtype(
         ("current", np.bool_),  # its camera has them in sight, but for a miss or two
         ("current_s", np.float64),  # without a break
         ("outdated", np.bool_),  # its camera has lost them, and another has seen them since
-        ("silent", np.bool_),  # outdated, or of a camera that is not believed: it only keeps their id
+        ("silent", np.bool_),  # outdated, or of a camera that is not heeded: it only keeps their id
         ("empty_s", np.float64),  # of looks at where they should be, by all cameras, since any last saw them
     ],
     align=True,
@@ -26,19 +26,19 @@ MEMBER = np.dtype(
 
 
 @kernel
-def line_up(tracks: Array, cameras: Array, believed: Array, before: Array, step_s: float) -> Array:
-    """A member for each track. `cameras` and `believed` have a value for each."""
+def line_up(tracks: Array, cameras: Array, heeded: Array, before: Array, step_s: float) -> Array:
+    """A member for each track. `cameras` and `heeded` have a value for each."""
     members = np.zeros(len(tracks), MEMBER)
     for i in range(len(tracks)):
         track, member, earlier = tracks[i], members[i], _row_of(before, cameras[i], tracks[i].id, i)
         if earlier >= 0:
             members[i] = before[earlier]
         member.camera, member.track, member.earlier = cameras[i], track.id, earlier
-        member.current = believed[i] and track.id > 0 and (not track.hidden or track.unseen_s < CURRENT_S)
+        member.current = heeded[i] and track.id > 0 and (not track.hidden or track.unseen_s < CURRENT_S)
         member.current_s = member.current_s + step_s if member.current else 0.0
         member.tenure_s = min(member.tenure_s + step_s * (not track.hidden), TENURE_S)
         member.outdated &= not member.current
-        member.silent = member.outdated or not believed[i]
+        member.silent = member.outdated or not heeded[i]
     return members
 
 

@@ -27,14 +27,21 @@ class Fusion:
     def update(self, t_s: float, sights: Sequence[Sight]) -> Array:
         """Everyone at that time, as TRACK records. A box is that of the camera which saw them last."""
         step_s, self._t_s = t_s - self._t_s, t_s
-        tracks, cameras, believed = _gather(t_s, sights)
-        members = line_up(tracks, cameras, believed, self.members, step_s)
+        tracks, cameras, heeded = _gather(t_s, sights)
+        members = line_up(tracks, cameras, heeded, self.members, step_s)
         self._evidence = pairs.weigh(tracks, members, self._evidence, step_s)
         self.people_seen = names.name(tracks, members, pairs.group(members, self._evidence), self.people_seen)
         people = np.empty(len(tracks), TRACK)
         speakers = merge.merge(tracks, members, people)
         self.tracks, self.members, self._people = tracks, members, people[: len(speakers)]
         return self._without_ghosts(sights, speakers) if len(sights) > 1 else self._people
+
+    def tracks_of(self, camera: int) -> Array:
+        """One camera's own tracks, under the ids of their people."""
+        own = self.members["camera"] == camera
+        tracks = self.tracks[own]
+        tracks["id"] = self.members["person"][own]
+        return tracks
 
     def advice(self, camera: int, t_s: float) -> Array:
         """Where other cameras, too, see this one's people: TRACK records, under its own ids and at its time."""
@@ -68,12 +75,12 @@ class Fusion:
 
 
 def _gather(t_s: float, sights: Sequence[Sight]) -> tuple[Array, Array, Array]:
-    """All the cameras' tracks at one time; and for each, its camera and whether that is believed."""
+    """All the cameras' tracks at one time; and for each, its camera and whether that is heeded."""
     count = sum(len(sight.ground.tracks) for sight in sights)
-    tracks, cameras, believed = np.empty(count, TRACK), np.empty(count, np.int64), np.empty(count, bool)
+    tracks, cameras, heeded = np.empty(count, TRACK), np.empty(count, np.int64), np.empty(count, bool)
     end = 0
     for sight in sights:
         start, end = end, end + len(sight.ground.tracks)
         merge.walk_on(sight.ground.tracks, t_s - sight.t_s, tracks[start:end])
-        cameras[start:end], believed[start:end] = sight.camera, sight.believed
-    return tracks, cameras, believed
+        cameras[start:end], heeded[start:end] = sight.camera, sight.heeded
+    return tracks, cameras, heeded

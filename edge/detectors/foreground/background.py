@@ -83,9 +83,9 @@ class Background:
         """Before absorbing a vehicle. It then pulls away whole: against its own picture it would come in pieces."""
         self._covered.appendleft(Covered(np.s_[top:bottom, left:right], self._mean[:, top:bottom, left:right].copy()))
 
-    def parked_ltrb(self) -> Array:
+    def parked_ltrb(self, longest_s: float = COVER_S) -> Array:
         """The vehicles that have been learned, which hide people no less for that."""
-        windows = (covered.window for covered in self._covered)
+        windows = (covered.window for covered in self._covered if covered.age_s <= longest_s)
         return np.reshape([(across.start, down.start, across.stop, down.stop) for down, across in windows], (-1, 4))
 
     def absorb(self, rects: Array, held: Array, still_s: float) -> None:

@@ -4,7 +4,7 @@ Boxes go in and come out in the calibration's pixels.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ import shapely
 
 from edge.detectors.foreground.background import Background
 from edge.detectors.foreground.blobs import bounds_ltrb, find_blobs
+from edge.detectors.foreground.vehicles import find_vehicles
 from edge.detectors.witness.figures import ghostly, stands_out
 from edge.detectors.witness.fit import fit_boxes
 from trackers.arrays import Array
@@ -25,6 +26,8 @@ LONGEST_STEP_S = 1.0  # a gap in the video teaches the background no more than t
 RELEARN_S = 2.0  # a flash, or a lorry that fills the view, is over sooner
 GHOST, GHOST_S = 0.5, 0.25  # the share of an outline that is the background's, and how long it must be still
 SETTLED_S = 3.0  # after which anything else that is not held becomes street
+PARKED_S, STILL_SHARE = 1.5, 0.9  # sooner than that, or a bus would be learned before it is remembered
+LONGEST_STOP_S = 300.0  # in case it was only light: by then any signal has served whoever it hid
 PLAIN = 0.5  # the foreground from which a box holds a thing
 LEAST_FILL = 0.3  # of a box that has been fitted to someone
 JOIN = np.ones((5, 3), np.uint8)  # closes the gap where a belt or a collar matches the ground
@@ -88,6 +91,30 @@ class Changes:
         for left, top, right, bottom in self._rects(explained_ltrb).tolist():
             mask[top:bottom, left:right] = 0
         return _bounds(mask) / self._scale + self._origin
+
+    def solids(self, is_large: Callable[[Array], Array]) -> Array:
+        """The boxes of the changes that are large, and are solid like a vehicle and unlike a crowd."""
+        background = self._known()
+        outlines = find_blobs(background.mask, LEAST_BLOB_PX)
+        boxes = bounds_ltrb(outlines) / self._scale + self._origin
+        large = np.flatnonzero(is_large(boxes))
+        if not len(large):
+            return np.empty((0, 4))
+        feet = np.c_[boxes[large, ::2].mean(1), boxes[large, 3]]
+        scales = np.nan_to_num(self._camera.pixels_per_metre(feet)) * self._scale[0]
+        hulls = find_vehicles(background.image, background.mask, [outlines[index] for index in large], scales)
+        solids = bounds_ltrb(hulls) / self._scale + self._origin
+        return solids[is_large(solids)]
+
+    def park(self, boxes_ltrb: Array) -> None:
+        """Those that have stopped become street, and are remembered until they pull away."""
+        background, rects = self._known(), self._rects(boxes_ltrb)
+        for rect in rects[background.inspect(rects, PARKED_S)[1] > STILL_SHARE] if len(rects) else ():
+            background.remember(*rect)
+            background.absorb(rect[None], self._held, 0.0)
+
+    def parked_ltrb(self) -> Array:
+        return self._known().parked_ltrb(LONGEST_STOP_S) / self._scale + self._origin
 
     def learn(self, held_ltrb: Array) -> None:
         """Outside `held_ltrb`, whatever has stopped changing becomes street."""

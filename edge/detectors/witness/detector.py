@@ -10,6 +10,7 @@ import shapely
 
 from edge.detectors import Detector
 from edge.detectors.whole import window_round
+from edge.detectors.witness.bulk import Bulk
 from edge.detectors.witness.changes import GHOST, PLAIN, Changes
 from edge.detectors.witness.missed import Missed
 from edge.detectors.witness.sizes import Sizes, between
@@ -34,18 +35,20 @@ class TwoWitnesses:
         self.backend, self._network, self._size_px = network.backend, network, scene.camera.image_size
         self._changes = Changes(scene.camera, window_round(scene.camera, shapely.union_all(places_m)), places_m)
         self._sizes, self._missed, self._things = Sizes(scene.camera), Missed(scene.camera.pixel_aspect), Things()
-        self._compared_s = -math.inf
+        self._bulk, self._compared_s = Bulk(), -math.inf
 
     def warm(self) -> None:
         self._network.warm()
         twin, (width, height) = copy.copy(self), self._size_px
         twin._changes, twin._missed, twin._things = copy.deepcopy((self._changes, self._missed, self._things))
+        twin._bulk = Bulk()
         twin._changes.forget()
         image = np.full((height, width, 3), 128, np.uint8)
         twin._changes.compare(image, 0.0)
         image[:, np.arange(width) % 16 < 4] = 255  # something to learn, in any window
         twin._changes.compare(image, 1.0)
         twin._join(1.0, Detections.nobody(), np.empty(0, TRACK))
+        twin._changes.park(np.array([[0.0, 0.0, width, height]]))
 
     def detect(self, image: Array, t_s: float, expected: Array) -> Detections:
         found = self._network.detect(image, t_s, expected)
@@ -53,7 +56,8 @@ class TwoWitnesses:
             self._compared_s = t_s
             if self._changes.compare(image, t_s):
                 found = self._join(t_s, found, expected[expected["id"] > 0])
-        return replace(found, unexplained_ltrb=self._things.lasting_ltrb(t_s))
+        vehicles = self._bulk.beyond(found.vehicles_ltrb)
+        return replace(found, vehicles_ltrb=vehicles, unexplained_ltrb=self._things.lasting_ltrb(t_s))
 
     def _join(self, t_s: float, found: Detections, people: Array) -> Detections:
         changes, sizes = self._changes, self._sizes
@@ -70,6 +74,7 @@ class TwoWitnesses:
 
         self._things.update(t_s, bodies, people, changes)
         held = sizes.grown(np.vstack([people["box_ltrb"], self._things.boxes_ltrb]), MARGIN)
+        self._bulk.update(t_s, changes, sizes)
         changes.learn(np.vstack([persons, held]))
 
         figures = np.vstack([missed, walkers])

@@ -5,7 +5,7 @@ import numpy as np
 import shapely
 
 from edge.config import CameraSite
-from edge.rules.result import Result
+from edge.rules.result import Sighting
 from edge.sinks.render import pen
 from edge.sinks.render.places import Places, States, ground_in_view, hull
 from trackers.arrays import Array
@@ -16,27 +16,27 @@ from trackers.ground.occluders import Block, Occluder
 class CameraView:
     def __init__(self, site: CameraSite, size: tuple[int, int]) -> None:
         camera = site.ground.camera
-        self._size, self._scale = size, np.divide(size, camera.image_size)
+        self.size, self._scale = size, np.divide(size, camera.image_size)
         self._places = Places(site, hull(ground_in_view(camera, margin=0.02)), camera.scaled(size).to_pixel)
         outlines = [_silhouette(occluder, camera) for occluder in site.ground.occluders]
         self._occluders = [outline * self._scale for outline in outlines if len(outline)]
 
-    def draw(self, result: Result, states: States) -> Array:
-        if result.frame is None or result.frame.image is None:
-            image: Array = np.full((*self._size[::-1], 3), pen.GROUND, np.uint8)
+    def draw(self, sighting: Sighting, states: States) -> Array:
+        if sighting.frame.image is None:
+            image: Array = np.full((*self.size[::-1], 3), pen.GROUND, np.uint8)
         else:
-            image = cv2.resize(result.frame.image, self._size, interpolation=cv2.INTER_AREA)
+            image = cv2.resize(sighting.frame.image, self.size, interpolation=cv2.INTER_AREA)
         self._places.draw(image, states)
         for outline in self._occluders:
             pen.stroke(image, outline, pen.OCCLUDER)
-        detections = next(iter(result.sightings.values())).detections
+        detections = sighting.detections
         for box in detections.looked_ltrb:
             if np.isfinite(box).all():  # a frame round the whole picture would say nothing
                 pen.tint(image, self._corners(box), pen.LOOKED, 0.1)
                 pen.stroke(image, self._corners(box), pen.LOOKED)
         for box in detections.vehicles_ltrb:
             pen.dashes(image, self._corners(box), pen.OCCLUDER)
-        tracks = result.tracks[np.isfinite(result.tracks["box_ltrb"]).all(1)]
+        tracks = sighting.tracks[np.isfinite(sighting.tracks["box_ltrb"]).all(1)]
         for track in tracks[tracks["box_ltrb"][:, 3].argsort()]:  # the nearest last
             self._person(image, int(track["id"]), self._corners(track["box_ltrb"]), track["hidden"])
         return image

@@ -57,18 +57,18 @@ class Places:
             colour = state_colour(states.get(f"crossing/{name}", {}))
             for kerb in kerbs:
                 pen.stroke(image, kerb, colour, 3)
-            _region(image, name, outlines, colour)
+            _region(image, name, outlines, colour, centred=len(self._crossings) > 1)  # they may share a corner
         for name, paths in self._lines:
             for path in paths:
                 pen.stroke(image, path, pen.LINE, 2)
             _name(image, name, paths, pen.LINE)
 
 
-def _region(image: Array, name: str, outlines: list[Array], colour: pen.Colour) -> None:
+def _region(image: Array, name: str, outlines: list[Array], colour: pen.Colour, centred: bool = False) -> None:
     for outline in outlines:
         pen.tint(image, outline, colour, 0.06 if colour == pen.WHITE else 0.16)  # white would wash people out
         pen.stroke(image, outline, colour)
-    _name(image, name, outlines, colour)
+    _name(image, name, [np.vstack(outlines)[1:].mean(0, keepdims=True)] if centred and outlines else outlines, colour)
 
 
 def _name(image: Array, name: str, paths: list[Array], colour: pen.Colour) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from edge.config import CameraSite
+from edge.config import Site
 from edge.rules.events import Event
 from edge.rules.result import Result
 from edge.sinks.render import pen
-from edge.sinks.render.camera_view import CameraView
 from edge.sinks.render.places import States, state_colour
 from edge.sinks.render.top_view import TopView
+from edge.sinks.render.wall import HEIGHT_PX, Wall
 from trackers.arrays import Array
 
-PICTURE_WIDTH_PX, LEAST_WIDTH_PX, HEIGHT_PX, TOP_VIEW_WIDTH_PX = 960, 640, 540, 480
+TOP_VIEW_WIDTH_PX = 480
 ROWS, ROW_PX = 4, 22  # of the footer
 FRESH_S = 2.0  # for how long an event is shown bright
 
@@ -23,25 +23,26 @@ FRESH_S = 2.0  # for how long an event is shown bright
 class Renderer:
     """Keeps trails and events, so frames must come in order."""
 
-    def __init__(self, site: CameraSite) -> None:
-        width, height = site.calibration.image_size
-        scale = min(PICTURE_WIDTH_PX / width, HEIGHT_PX / height)
-        picture_size = max(1, round(width * scale)), max(1, round(height * scale))
-        self._split_px = max(LEAST_WIDTH_PX, picture_size[0] + picture_size[0] % 2)  # codecs need even sizes
+    def __init__(self, site: Site) -> None:
+        self._wall = Wall(site)
+        self._split_px = self._wall.width_px
         self.size = self._split_px + TOP_VIEW_WIDTH_PX, HEIGHT_PX + ROWS * ROW_PX + 12
         self._name = site.site
-        self._camera_view = CameraView(site, picture_size)
         self._top_view = TopView(site, (TOP_VIEW_WIDTH_PX, HEIGHT_PX))
         self._blank = np.full((*self.size[::-1], 3), pen.INK, np.uint8)
         self._events: deque[Event] = deque(maxlen=ROWS)
 
+    def note(self, result: Result) -> None:
+        """Take in a result that is not drawn."""
+        self._wall.note(result)
+        self._events.extendleft(result.events)
+
     def draw(self, result: Result) -> Array:
         t_s, states, image = result.t_s, result.states, self._blank.copy()
-        picture = self._camera_view.draw(result, states)
-        image[: picture.shape[0], : picture.shape[1]] = picture
+        self.note(result)
+        self._wall.draw(image[:HEIGHT_PX, : self._split_px], result)
         image[:HEIGHT_PX, self._split_px :] = self._top_view.draw(t_s, result.tracks, states)
         self._draw_states(image[HEIGHT_PX:, : self._split_px], result, states)
-        self._events.extendleft(result.events)
         for row, event in enumerate(self._events):
             colour = pen.WHITE if t_s - event["t"] < FRESH_S else pen.GREY
             pen.text(image[HEIGHT_PX:, self._split_px :], _describe_event(event), (12, _baseline(row)), colour)
@@ -50,7 +51,9 @@ class Renderer:
     def _draw_states(self, footer: Array, result: Result, states: States) -> None:
         assert result.frame
         people = result.tracks[result.tracks["id"] > 0]
-        heading = f"{self._name}    {result.frame.t_s:.1f} s    frame {result.frame.number}"
+        heading = f"{self._name}    {result.t_s:.1f} s"
+        if len(result.site.views) == 1:
+            heading += f"    frame {result.frame.number}"
         heading += f"    {len(people)} tracked, {people['hidden'].sum()} hidden"
         pen.text(footer, heading, (14, _baseline(0)), pen.GREY)
         crossings = [(topic, state) for topic, state in states.items() if topic.startswith("crossing/")]

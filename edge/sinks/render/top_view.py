@@ -1,11 +1,11 @@
-"""The ground from above, in metres, turned so that up is away from the camera and right is the picture's right."""
+"""The ground from above, in metres, turned so that up is away from the first camera and right is its right."""
 
 from collections import deque
 
 import numpy as np
 import shapely
 
-from edge.config import CameraSite
+from edge.config import CameraSite, Site
 from edge.sinks.render import pen
 from edge.sinks.render.places import Places, States, ground_in_view, hull
 from trackers.arrays import Array
@@ -20,10 +20,10 @@ CIRCLE = np.column_stack([function(np.linspace(0, 2 * np.pi, 25)) for function i
 
 
 class TopView:
-    def __init__(self, site: CameraSite, size: tuple[int, int]) -> None:
-        camera = site.ground.camera
-        shown_m = _worth_showing(site)
-        axes = _axes(camera, np.mean([point.pixel for point in site.calibration.points], 0))
+    def __init__(self, site: Site, size: tuple[int, int]) -> None:
+        views = list(site.views.values())
+        shown_m = np.vstack([_worth_showing(view) for view in views])
+        axes = _axes(views[0].ground.camera, views[0].calibration.pixels.mean(0))
         low, high = (shown_m @ axes).min(0), (shown_m @ axes).max(0)
         self._px_per_m = float((np.subtract(size, 2 * MARGIN_PX) / np.maximum(high - low, 1.0)).min())
         self._matrix = axes * self._px_per_m
@@ -70,11 +70,12 @@ class TopView:
         if person["hidden"]:
             pen.dot(image, at_px, 2, pen.INK)
 
-    def _draw_sheet(self, site: CameraSite, window_m: Array) -> None:
-        sheet, camera = self._sheet, site.ground.camera
-        seen_m = shapely.get_coordinates(hull(ground_in_view(camera)).intersection(hull(window_m)))
-        if len(seen_m):
-            pen.tint(sheet, self.to_px(seen_m), pen.GROUND, 1.0)
+    def _draw_sheet(self, site: Site, window_m: Array) -> None:
+        sheet = self._sheet
+        for view in site.views.values():
+            seen_m = shapely.get_coordinates(hull(ground_in_view(view.ground.camera)).intersection(hull(window_m)))
+            if len(seen_m):
+                pen.tint(sheet, self.to_px(seen_m), pen.GROUND, 1.0)
         step_m = next((step for step in GRID_STEPS_M if step * self._px_per_m >= 24), None)
         if step_m:
             low, high = np.floor(window_m.min(0) / step_m) * step_m, window_m.max(0)
@@ -83,6 +84,11 @@ class TopView:
             for y in np.arange(low[1], high[1], step_m):
                 pen.stroke(sheet, self.to_px(np.array([(low[0], y), (high[0], y)])), pen.GRID)
             pen.text(sheet, f"from above, grid {step_m} m", (12, 20), pen.GREY)
+        for name, view in site.views.items():
+            self._draw_camera(name or "camera", view)
+
+    def _draw_camera(self, name: str, site: CameraSite) -> None:
+        sheet, camera = self._sheet, site.ground.camera
         for occluder in site.ground.occluders:
             if isinstance(occluder, Block):
                 outline = self.to_px(np.vstack([occluder.footprint_m, occluder.footprint_m[:1]]))
@@ -93,7 +99,7 @@ class TopView:
                 pen.stroke(sheet, self.to_px(camera.to_ground(ends_px)), pen.OCCLUDER, 3)
         at_px = self.to_px(camera.position_m[:2])
         pen.dot(sheet, at_px, 4, pen.GREY)
-        pen.text(sheet, "camera", at_px + np.array([9, 4]), pen.GREY, 0.4)
+        pen.text(sheet, name, at_px + np.array([9, 4]), pen.GREY, 0.4)
 
 
 def _axes(camera: Camera, pixel: Array) -> Array:

@@ -12,14 +12,17 @@ from edge.sinks.video_file import VideoFile
 
 class VideoSink(Sink):
     def __init__(self, path: Path | str, site: Site, fps: float) -> None:
-        self._renderer = Renderer(next(iter(site.views.values())))
+        self._renderer = Renderer(site)
         self._writer = VideoFile(Path(path), fps, self._renderer.size)
-        self._first_s = math.inf
+        self._fps, self._first_s, self._tick = fps, math.inf, -1
 
     def write(self, result: Result) -> None:
         if result.frame:
-            self._first_s = min(self._first_s, result.frame.t_s)  # a recording can begin days into its run
-            self._writer.write(self._renderer.draw(result), result.frame.t_s - self._first_s)
+            self._first_s = min(self._first_s, result.t_s)  # a recording can begin days into its run
+            tick, self._tick = self._tick, round((result.t_s - self._first_s) * self._fps)
+            if self._tick > tick or len(result.site.views) == 1:  # several cameras bring more steps than that
+                return self._writer.write(self._renderer.draw(result), result.t_s - self._first_s)
+        return self._renderer.note(result)
 
     def close(self, timeout_s: float) -> None:
         self._writer.release()

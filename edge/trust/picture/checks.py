@@ -14,6 +14,8 @@ from edge.trust.picture.patches import PatchWatch
 from edge.trust.picture.probes import Probes
 from edge.trust.picture.signs import needs_of
 from trackers.arrays import TRACK, Array
+from trackers.arrivals import Arrivals
+from trackers.ground.occupancy import NO_BOXES
 
 VERSION = 1  # of the learned state, in which every other key may be missing
 LOOK_S = 0.4  # the least time between looks at the picture
@@ -25,22 +27,24 @@ class PictureChecks:
         self._probes, self._patches = Probes(site, size_px), PatchWatch(site, size_px)
         self._lens, self._freeze, self._knock = LensWatch(), FreezeWatch(size_px), KnockWatch()
         self._lens.lay_regions(self._probes.regions)
-        self._look_s, self._frozen = -inf, False
+        self._look_s, self._frozen, self._arrivals = -inf, False, Arrivals()
         self._spoilt: frozenset[Fault] = frozenset()
 
     def warm(self) -> None:
         """Compile or load the kernels, leaving the state as it is."""
         spare, image = PictureChecks(self._site), np.zeros((36, 64, 3), np.uint8)
         spare.update(0.0, image, np.empty(0, TRACK))
-        spare._patches.update(LOOK_S, image, 0.0, picture_clear=True)
+        spare._patches.update(LOOK_S, image, 0.0, True, NO_BOXES)
         FreezeWatch.warm()
         KnockWatch.warm()
 
-    def update(self, t_s: float, image: Array, tracks: Array, key_frame: Array | None = None) -> frozenset[Fault]:
+    def update(
+        self, t_s: float, image: Array, tracks: Array, key_frame: Array | None = None, vehicles_ltrb: Array = NO_BOXES
+    ) -> frozenset[Fault]:
         """The signs as of this frame. It is for the caller's latch to make them last."""
         image = np.ascontiguousarray(image)
         if t_s - self._look_s >= LOOK_S - 1e-6:
-            self._look_s, self._spoilt = t_s, self._look(t_s, image)
+            self._look_s, self._spoilt = t_s, self._look(t_s, image, vehicles_ltrb)
         if self._lens.picture_clear:  # black and white do not change either
             self._frozen = self._freeze.update(t_s, image, tracks, key_frame)
         signs = self._spoilt | {Fault.FROZEN} if self._frozen else self._spoilt
@@ -84,12 +88,17 @@ class PictureChecks:
         self._probes = Probes(self._site, size_px)
         self._lens.lay_regions(self._probes.regions)
 
-    def _look(self, t_s: float, image: Array) -> frozenset[Fault]:
+    def _look(self, t_s: float, image: Array, vehicles_ltrb: Array) -> frozenset[Fault]:
         if (size_px := (image.shape[1], image.shape[0])) != self._probes.size_px:
             self._lay_out(size_px)
         reading = self._probes.read(image)
-        signs, noise_levels = self._lens.update(t_s, reading, self._needs), float(reading.measures["noise"][0])
-        self._patches.update(t_s, image, noise_levels, self._lens.picture_clear)
+        noise_levels = float(reading.measures["noise"][0])
+        # The plain side of a bus says nothing against the glass. The ground behind it is hidden, and judged as such.
+        if self._site.detector.model == "foreground":  # which would take a large drop for one
+            vehicles_ltrb = vehicles_ltrb[self._arrivals.update(t_s, vehicles_ltrb)]
+        vehicles = vehicles_ltrb / np.tile(self._site.calibration.image_size, 2)
+        signs = self._lens.update(t_s, reading, self._needs, self._probes.regions_behind(vehicles))
+        self._patches.update(t_s, image, noise_levels, self._lens.picture_clear, vehicles)
         if (self._patches.obscured or self._patches.masks.masked) and not signs:
             signs = {Fault.COVERED}
         if self._lens.clear and not self._frozen:

@@ -32,9 +32,12 @@ class LensWatch:
         if max(self._lasted_s) >= HOLD_S:
             self._looks = 0  # as at the start, since new probes need two looks to measure noise
 
-    def update(self, t_s: float, reading: Reading, needs: Needs) -> set[Fault]:
+    def update(self, t_s: float, reading: Reading, needs: Needs, behind_vehicles: list[int]) -> set[Fault]:
         step_s, self._t_s, self._looks = min(t_s - self._t_s, LONGEST_STEP_S), t_s, self._looks + 1
         signs = read_signs(reading.measures, needs).tolist()
+        for region in behind_vehicles:
+            if signs[region] != Sign.DARK and self._lasted_s[region] < HOLD_S:
+                signs[region] = Sign.CLEAR
         # Fog lays no veil on a thermal picture, whose range is the street's spread of temperature.
         if not needs.thermal and self.mist.update(reading.grid, step_s, not any(signs)):
             signs[0] = signs[0] or Sign.COVERED

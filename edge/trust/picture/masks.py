@@ -39,9 +39,9 @@ class MaskWatch:
     def restore(self, masked: bool) -> None:
         self.masked, self._lasted_s = masked, HOLD_S * masked
 
-    def update(self, image: Array, views: Array, step_s: float) -> None:
+    def update(self, image: Array, views: Array, step_s: float, behind_vehicles: Array) -> None:
         tiles = self._tiles
-        box = _find_rectangle(image, views, tiles.on_pavement)
+        box = _find_rectangle(image, views, tiles.on_pavement[self.masked | ~behind_vehicles[tiles.on_pavement[:, 0]]])
         stays = box != NO_BOX and any(_same_place(box, self._boxes[look]) for look in range(LOOKS // 2))
         self._boxes.append(box)
         found = _dead_pattern(views, tiles.neighbours, self._dead_s, step_s) or stays

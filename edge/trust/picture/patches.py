@@ -32,6 +32,7 @@ from edge.trust.picture.suspicion import (
 )
 from edge.trust.picture.tiles import CONTROLS, Tiles
 from trackers.arrays import Array
+from trackers.boxes import within_any
 from trackers.jit import kernel
 
 LONGEST_STEP_S = 0.7
@@ -53,18 +54,22 @@ class PatchWatch:
         self._states["traffic_s"] = RECENT_S
         self.masks, self._t_s = MaskWatch(self._tiles), -inf
 
-    def update(self, t_s: float, image: Array, noise_levels: float, picture_clear: bool) -> None:
-        """While the whole picture is spoilt, nothing is learned, raised or ended."""
+    def update(self, t_s: float, image: Array, noise_levels: float, picture_clear: bool, vehicles: Array) -> None:
+        """Nothing is learned, raised or ended while the whole picture is spoilt, nor in the boxes of `vehicles`.
+
+        Those are in shares of the picture.
+        """
         step_s, first, self._t_s = min(t_s - self._t_s, LONGEST_STEP_S), self._t_s == -inf, t_s
         tiles, views = self._tiles, self._tiles.read(image)
         if picture_clear and not first:  # it takes two looks to tell texture from noise
+            self._states["behind_vehicle"] = behind_vehicles = within_any(tiles.places, vehicles)
             _follow(self._states, views, tiles.neighbours, noise_levels, step_s)
             if self.masks.masked:  # where it is taken away, its pattern must not be missed as the ground's
                 states = self._states
                 states["looks"][states["stirred"] & (states["traffic_s"] >= RECENT_S) & ~states["obscured"]] = -1
             _judge(self._states, views, noise_levels, step_s)
             self.obscured = _gather(self._states, views, tiles.samples, tiles.neighbours, noise_levels)
-            self.masks.update(image, views, step_s)
+            self.masks.update(image, views, step_s, behind_vehicles)
 
     def inherit(self, other: "PatchWatch") -> None:
         """Take over what was known of the same parts of the picture."""
@@ -135,6 +140,10 @@ def _judge(states: Array, views: Array, noise_levels: float, step_s: float) -> N
 
     for index, tile in enumerate(states):
         view = views[index]
+        if tile.behind_vehicle:
+            tile.lost_s, tile.figure_s, tile.traffic_s = 0.0, 0.0, 0.0
+            tile.soft_s *= tile.obscured
+            continue
         if tile.obscured:
             clear_if_seen(tile, view, soft_width, noise_levels)
             continue

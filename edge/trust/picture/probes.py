@@ -7,6 +7,7 @@ import shapely
 
 from edge.config import CameraSite
 from trackers.arrays import Array
+from trackers.boxes import within_any
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
 from trackers.jit import kernel
 
@@ -53,7 +54,7 @@ class Probes:
         self._columns, self._rows = (np.ascontiguousarray(crosses[..., axis]) for axis in (0, 1))
         self._starts = np.cumsum([0, *(len(centres) for centres, _ in regions)])
         self._greys = np.zeros(crosses.shape[:2], np.float32)
-        self._first = True
+        self._first, self._places = True, [centres / size_px for centres, _ in regions]
         self.size_px, self.regions = size_px, len(regions)
 
     def read(self, image: Array) -> Reading:
@@ -63,6 +64,11 @@ class Probes:
         measures = np.empty(self.regions, MEASURE)
         _measure(self._greys, before, self._starts, measures)
         return Reading(measures, self._greys[grid], before[grid])
+
+    def regions_behind(self, boxes: Array) -> list[int]:
+        """The places that lie mostly within boxes, which are in shares of the picture."""
+        regions = range(1, self.regions if len(boxes) else 0)
+        return [region for region in regions if within_any(self._places[region], boxes).mean() > 0.5]
 
 
 def _kerb_stretches(site: CameraSite, camera: Camera) -> list[tuple[Array, float]]:

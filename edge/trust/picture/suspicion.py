@@ -36,6 +36,7 @@ TILE = np.dtype(
         ("hold_s", "f4"),  # after which that loss counts: never, if it had a harmless cause
         ("figure_s", "f4"),  # for which something that walked in has stood in it
         ("soft_s", "f4"),  # for which something with no sharp edge has
+        ("behind_vehicle", "?"),
         ("obscured", "?"),
     ],
     align=True,
