@@ -52,6 +52,9 @@ def start_candidates(context: Array, states: Array, live: Array, rows: Array, co
         elif slot < len(states) and _worth_following(view, rows, d, owners, p) and not _ignored(view, rows[d]):
             _start(view, states[slot], rows, d, colours, owners, p)
             trails.begin(states[slot], rows[d], p)
+            earlier = trails.take_over(states, live, states[slot], rows[d], p)
+            if earlier >= 0:
+                used[earlier] = False
             owners[d], used[slot] = slot, True
     return np.flatnonzero(used)
 

@@ -8,6 +8,7 @@ from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 from trackers.multi.association import FOREGROUND, SCORE
+from trackers.multi.state import RETIRED
 
 APART = 0.4  # a weak box that shares more with someone's is a part of them, or their bag
 
@@ -16,6 +17,30 @@ APART = 0.4  # a weak box that shares more with someone's is a part of them, or 
 def begin(s: Any, row: Array, p: Any) -> None:
     s.trail, s.trail_s, s.usual_score = _worth(row, p), 0.0, row[SCORE]
     s.trail_from_m[0], s.trail_from_m[1] = s.mean[0], s.mean[1]
+
+
+@kernel
+def take_over(states: Array, live: Array, new: Any, row: Array, p: Any) -> int:
+    """Carry on the trail of a faint candidate who was just missed at this place, and retire them. Gives their slot.
+
+    Weak boxes differ too much in size for one filter to take them all, and shared out they would never add up.
+    """
+    best = -1
+    for other in live:
+        old = states[other]
+        if old.faint and old.id == 0 and old.detection < 0 and old.evidence > RETIRED:
+            same_place = shared_area(row, old.box_ltrb) > APART * min(area(row), area(old.box_ltrb))
+            if same_place and (best < 0 or old.trail > states[best].trail):
+                best = other
+    if best >= 0:
+        old = states[best]
+        weight = min(old.unseen_s / p.independent_s, 1.0)
+        new.trail = min(max(old.trail + weight * (new.trail + p.trail_miss), new.trail), 2 * p.confirm_trail)
+        new.trail_s, new.riding, old.evidence = old.trail_s, max(new.riding, old.riding), RETIRED
+        for axis in range(2):
+            new.trail_from_m[axis] = old.trail_from_m[axis]
+            new.mean[axis + 2] = (new.mean[axis] - old.trail_from_m[axis]) / max(old.trail_s, 1.0)
+    return best
 
 
 @kernel
