@@ -57,7 +57,7 @@ class Observer:
             "watch": {
                 "t_s": t_s,
                 "people": people,
-                "intents": result.intents,
+                "intents": list(result.intents),
                 "states": result.states,
                 "faults": names(result.verdict.unit.union(*result.verdict.crossings.values())),
                 "events": list(self._events),
