@@ -8,6 +8,7 @@ from edge.rules.events import Event, State
 from edge.rules.geometry import Place
 from edge.rules.goals import REACH_M
 from edge.rules.intent import Estimate, IntentModel
+from edge.rules.pace import Paces
 from edge.rules.people import HIDDEN, UNSEEN, Person, confirmed
 from edge.rules.phase import SignalPhase
 from edge.rules.things import Untracked
@@ -29,7 +30,7 @@ class Rules:
         self._places: list[list[Place]] = []
         self._estimates: list[list[Estimate]] = []
         self._known: set[float] = set()  # the ids of the last frame
-        self._traffic, self._untracked = Traffic(), Untracked()
+        self._traffic, self._untracked, self._paces = Traffic(), Untracked(), Paces()
         self._build(site, {})
 
     def update(self, t_s: float, tracks: Array, ground: JoinedMap, verdict: Verdict) -> list[Event]:
@@ -48,7 +49,9 @@ class Rules:
         if self._crossings:
             self._untracked.update(t_s, ground)
             people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
-        moment = Moment(t_s, people, nearest, set(ids) - self._known, ground, self._untracked, not verdict.sees)
+            self._paces.update(t_s, people, [each.by_kerb for each in nearest])
+        newcomers = set(ids) - self._known
+        moment = Moment(t_s, people, nearest, newcomers, ground, self._untracked, self._paces, not verdict.sees)
         self._people = people
         if people or verdict.sees:  # tracks outlive a gap in the frames
             self._known = set(ids)
@@ -75,15 +78,19 @@ class Rules:
         return {name for name, crossing in self._crossings.items() if crossing.holds_someone_unseen()}
 
     def intents(self) -> list[dict[str, Any]]:
-        """The model's opinion of everyone near a crossing. For those who wait there, it is certain."""
+        """Every caller, and the model's opinion of everyone else near a crossing."""
         intents = []
         for (name, crossing), places, estimates in zip(self._crossings.items(), self._places, self._estimates):
-            for person, place, (probability, eta_s, _) in zip(self._people, places, estimates):
-                if place.kerb_m <= REACH_M and not person.in_traffic:
-                    probability, eta_s = (1.0, 0.0) if crossing.waits(person.track) else (probability, eta_s)
-                    chance = round(probability, 2)
-                    eta = round(eta_s, 1) if chance else None
-                    intents.append({"track": int(person.track), "crossing": name, "probability": chance, "eta_s": eta})
+            listed: list[tuple[Person, str | None]] = [*crossing.callers()]
+            near = [person for person, place in zip(self._people, places) if place.kerb_m <= REACH_M]
+            listed += [(p, None) for p in near if not p.in_traffic and all(p is not each for each, _ in listed)]
+            opinions = {person.track: estimate for person, estimate in zip(self._people, estimates)}
+            for person, calling in sorted(listed, key=lambda each: each[0].track):
+                probability, eta_s, _ = (1.0, 0.0, 0) if calling == "waiting" else opinions.get(person.track, (0, 0, 0))
+                chance = round(probability, 2)
+                where = {"hidden": bool(person.hidden), "x": round(person.x_m, 2), "y": round(person.y_m, 2)}
+                opinion = {"probability": chance, "eta_s": round(eta_s, 1) if chance else None, "calling": calling}
+                intents.append({"track": int(person.track), "crossing": name, **opinion, **where})
         return intents
 
     def set_phase(self, crossing: str, phase: str | None) -> None:

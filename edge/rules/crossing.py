@@ -11,6 +11,7 @@ from edge.rules.events import Event, State
 from edge.rules.geometry import Layout, Place
 from edge.rules.grid import Grid
 from edge.rules.intent import Estimate, IntentModel
+from edge.rules.pace import Paces
 from edge.rules.people import LOST_HOLD_S, Person, Roster
 from edge.rules.phase import CYCLE_S, SignalPhase
 from edge.rules.shadows import LONGEST_SHADOW_M, Shadow, Shadows
@@ -24,7 +25,7 @@ from trackers.fusion.ground import JoinedMap
 FAULT_STATE: State = {
     "call": True,
     "reason": "fault",
-    **dict.fromkeys(("waiting", "longest_wait_s", "on_crossing", "clear_in_s")),
+    **dict.fromkeys(("waiting", "longest_wait_s", "on_crossing", "clear_in_s", "needs_longer")),
 }
 
 ALARM_S = 60.0  # for which `endless_call` shows, at least, before someone out of sight is given up
@@ -40,6 +41,7 @@ class Moment(NamedTuple):
     newcomers: set[float]  # the ids that the last frame did not have
     ground: JoinedMap
     untracked: Untracked
+    paces: Paces
     blind: bool
 
 
@@ -89,6 +91,9 @@ class CrossingRule:
         for person, place, estimate, nearest in newcomers:
             self._welcome(person, place)
             events += self._follow(person, place, estimate, nearest)
+        for track, visit in self._visits.items():
+            if visit.t_s == t_s and (slow := moment.paces.is_slow(track)) is not None:
+                visit.needs_longer = slow
         if any(visit.traverse for visit in self._visits.values()):
             self._clearance.watch(t_s, moment.untracked)
         self._unaccounted.update(t_s, moment.untracked, moment.blind, given_up_s)
@@ -111,6 +116,7 @@ class CrossingRule:
             visit = self._visits[track] = Visit(self._setting, was.seen_s, was.seen)
             visit.track, visit.first_s, visit.double_of = was.track, was.first_s, was.double_of
             visit.is_where_people_wait = was.is_where_people_wait
+            visit.walked_up, visit.needs_longer = was.walked_up, was.needs_longer
             if was.whereabouts:
                 visit.whereabouts = was.whereabouts.on(self._search.grid, t_s)
             if traverse and was.seen_s < t_s:
@@ -119,8 +125,18 @@ class CrossingRule:
                 events += visit.resume(t_s, call)
         return events
 
-    def waits(self, track: float) -> bool:
-        return track in self._visits and self._visits[track].waiting_since_s is not None
+    def callers(self) -> list[tuple[Person, str]]:
+        """Everyone who holds a call, with its reason. The lost are as they were last seen."""
+        callers = []
+        for visit in self._visits.values():
+            if visit.call:
+                person = visit.person if visit.t_s == self._t_s else visit.seen._replace(hidden=1.0)
+                callers.append((person, "intent" if visit.waiting_since_s is None else "waiting"))
+        unseen = [each.person for shadow in self._shadows.calling() for each in shadow.inside]
+        unseen += [caller.seen for caller in self._unaccounted.callers]
+        listed = {person.track for person, _ in callers if person.hidden}
+        others = {person.track: person for person in unseen if person.track not in listed}
+        return callers + [(person._replace(hidden=1.0), "waiting") for person in others.values()]
 
     def holds_someone_unseen(self) -> bool:
         unseen = (visit for visit in self._visits.values() if self._t_s - visit.seen_s > LOST_HOLD_S)
@@ -139,7 +155,9 @@ class CrossingRule:
             return dict(FAULT_STATE)
         t_s, call, first_s = self._t_s, False, self._t_s
         waiting, crossing = [], []
+        needs_longer = any(caller.needs_longer for caller in self._unaccounted.callers)
         for visit in self._visits.values():
+            needs_longer |= visit.needs_longer and bool(visit.call or visit.traverse)
             if visit.on_crossing:
                 crossing.append(visit)
             if visit.call:
@@ -159,6 +177,7 @@ class CrossingRule:
             "longest_wait_s": int(t_s - first_s),
             "on_crossing": sum(visit.adds_to_count(t_s) for visit in crossing) or min(len(crossing), 1),
             "clear_in_s": self._clearance.clear_in_s(t_s, crossing),
+            "needs_longer": needs_longer,
         }
 
     def _calls(self, track: float) -> bool:

@@ -12,6 +12,12 @@ Interruption = Literal["lost", "fault", "reconfigured", "shutdown"]
 
 CrossingName = Annotated[str, Field(description="The crossing's name in the site file.")]
 ZoneName = Annotated[str, Field(description="The zone's name in the site file.")]
+Waited = Annotated[
+    float | None, Field(ge=0, description="How long they waited at the kerb. Null if the whole wait was not seen.")
+]
+FromKerb = Annotated[
+    int | None, Field(ge=0, description="The kerb that they left, as an index into `kerbs`. Null if not seen.")
+]
 OwnCrossing = Annotated[str, Field(description="The one crossing that is affected. Absent for the whole unit.")]
 
 
@@ -29,6 +35,10 @@ class CrossingState(TypedDict):
     ]
     clear_in_s: Annotated[
         float | None, Field(ge=0, description="When the slowest will be across. Null means the longest clearance.")
+    ]
+    needs_longer: Annotated[
+        bool | None,
+        Field(description="Someone who calls or is crossing walks too slowly for a usual clearance. Null in a fault."),
     ]
 
 
@@ -80,7 +90,7 @@ class IntentCancelled(_PersonEvent):
     type: Literal["intent_cancelled"]
     crossing: CrossingName
     reason: Annotated[Literal["turned_away", Interruption], Field(description="How it ended.")]
-    waited_s: Annotated[float, Field(ge=0, description="How long they waited at the kerb.")]
+    waited_s: Waited
 
 
 class CrossingStarted(_PersonEvent):
@@ -88,7 +98,8 @@ class CrossingStarted(_PersonEvent):
 
     type: Literal["crossing_started"]
     crossing: CrossingName
-    waited_s: Annotated[float, Field(ge=0, description="How long they waited at the kerb.")]
+    from_kerb: FromKerb
+    waited_s: Waited
     against_signal: Annotated[
         bool | None, Field(description="They started outside the walk phase. Null if the phase or start is unknown.")
     ]
@@ -99,9 +110,10 @@ class CrossingFinished(_PersonEvent):
 
     type: Literal["crossing_finished"]
     crossing: CrossingName
+    from_kerb: FromKerb
     reason: Annotated[
         Literal["crossed", "turned_back", "left", Interruption],
-        Field(description="`left` is by the side, or as a rider."),
+        Field(description="`left` is by the side, as a rider, or close to where they were first found in the road."),
     ]
     duration_s: Annotated[float, Field(ge=0, description="Since `crossing_started`.")]
 

@@ -40,14 +40,16 @@ def is_off(place: Place, at_nearest_kerb: Place) -> bool:
 
 
 class Traverse:
-    def __init__(self, t_s: float, person: Person, place: Place, length_m: float, entry_kerb: float | None) -> None:
+    def __init__(self, t_s: float, person: Person, place: Place, length_m: float, entry_kerb: int | None) -> None:
         self.started_s, self.entry_kerb = t_s, entry_kerb
         self.announced = False  # whether `crossing_started` has been sent
+        self.wait_seen = False  # they were seen to come to the kerb, and to leave it
         self.moved_s = t_s  # when they were last seen to get anywhere
         self.clear_s = math.inf  # as of the last sighting; infinite for someone who makes no progress
         self.due_s = t_s  # if they go out of sight, they are taken to be there until then, whatever is seen
         self._length_m, self._pace_mps, self._moved_to = length_m, place.progress_mps, person
-        self._from_side_m = place.along_m if place.inside_m < -BESIDE_M / 2 else None  # where they came in
+        joined = entry_kerb is None or place.inside_m < -BESIDE_M / 2  # from the side, or under a new id
+        self._joined_m = place.along_m if joined else None
         self.sighted(t_s, 0.0, person, place)
 
     def sighted(self, t_s: float, elapsed_s: float, person: Person, place: Place) -> None:
@@ -73,5 +75,5 @@ class Traverse:
         if place.road_m < 0 and place.kerb == self.entry_kerb:
             return "turned_back"
         end_m = END_SHARE * self._length_m
-        cut_a_corner = self._from_side_m is not None and abs(place.along_m - self._from_side_m) < max(end_m, BESIDE_M)
-        return "left" if cut_a_corner or (place.road_m >= 0 and place.ends_m > end_m) else "crossed"
+        got_nowhere = self._joined_m is not None and abs(place.along_m - self._joined_m) < max(end_m, BESIDE_M)
+        return "left" if got_nowhere or (place.road_m >= 0 and place.ends_m > end_m) else "crossed"

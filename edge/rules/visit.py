@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from edge.rules.events import Event
 from edge.rules.geometry import GUTTER_M, Layout, Place
 from edge.rules.intent import Estimate
-from edge.rules.people import Held, Person, Presence
+from edge.rules.people import BELIEVED_AFTER_S, Held, Person, Presence
 from edge.rules.phase import SignalPhase
 from edge.rules.traverse import Traverse, is_off, is_on, walks_in
 from edge.rules.waiting import PARKED_M, STAND_S, STANDING_MPS, Waiting
@@ -63,6 +63,9 @@ class Visit(Presence):
         self.first_s = self.found_s = t_s  # when they first, and last, came into sight
         self.double_of: set[object] = set()  # the calls that may really be theirs
         self.is_where_people_wait = False  # as of the last sighting
+        self.walked_up = False  # they were seen on their way, so the start of any wait is known
+        self.needs_longer = False
+        self._kerb: int | None = None  # at which they were last seen
         self._setting, self._waiting = setting, Waiting(setting.layout.undrawn_kerbs, person)
         self._intent_open = False
         self._road_seen_empty = False  # since their last sighting, so no estimate can put them there
@@ -95,6 +98,8 @@ class Visit(Presence):
         if person.hidden and self.seen.age_s < GLIMPSE_S and not (self.call or self.traverse):
             self._stepping(self.on_crossing and t_s - self.seen_s <= FLICKER_S, t_s, 0.0)
             return []
+        if not person.hidden:
+            self._note_arrival(place)
         traverse = self.traverse
         events = self._cross(traverse, elapsed_s, place, nearest) if traverse else self._step_on(place, nearest)
         return events + self._follow_call(elapsed_s, place, estimate, nearest)
@@ -116,7 +121,7 @@ class Visit(Presence):
         self.seen = self.seen._replace(in_traffic=False, vx_mps=0.0, vy_mps=0.0, speed_mps=0.0)
         self.traverse = Traverse(t_s, self.seen, place, self._setting.layout.length_m, None)
         self.traverse.announced, self.traverse.due_s = True, due_s
-        fields = {"crossing": self._setting.name, "waited_s": 0.0, "against_signal": None}
+        fields = {"crossing": self._setting.name, "from_kerb": None, "waited_s": None, "against_signal": None}
         return [self.seen.event("crossing_started", t_s, self.track, **fields)]
 
     def resume(self, t_s: float, call: Call) -> list[Event]:
@@ -124,14 +129,21 @@ class Visit(Presence):
         self.call = call
         return self._announce_intent(t_s, call, call.estimate)
 
+    def _note_arrival(self, place: Place) -> None:
+        if self.waiting_since_s is None:
+            self.walked_up |= self.person.speed_mps >= STANDING_MPS and self.person.age_s >= BELIEVED_AFTER_S
+        if place.road_m < 2 * GUTTER_M:
+            self._kerb = int(place.kerb)
+
     def _step_on(self, place: Place, nearest: Nearest) -> list[Event]:
         person = self.person
         on = is_on(person, place, nearest.by_kerb) and self._could_be_here()
         if not self._stepping(on, self.t_s, STEP_AFTER_S) or person.may_be_traffic:
             return []
-        from_kerb = place.road_m < 2 * GUTTER_M and walks_in(place)
-        entry_kerb = place.kerb if from_kerb or self.call else None
+        at_kerb = place.road_m < 2 * GUTTER_M
+        entry_kerb = int(place.kerb) if at_kerb and walks_in(place) else self._kerb if self.call else None
         self.traverse = Traverse(self.t_s, person, place, self._setting.layout.length_m, entry_kerb)
+        self.traverse.wait_seen = self.walked_up and at_kerb and entry_kerb is not None
         self._stepping = Held()
         return self._announce_start(self.traverse, place, nearest)
 
@@ -147,9 +159,12 @@ class Visit(Presence):
             return []
         from_kerb = traverse.entry_kerb is not None
         traverse.announced, self._intent_open, self.arrived = True, False, from_kerb and not self.person.hidden
-        against_signal = self._setting.phase.against_signal if from_kerb else None
-        waited_s = self._waited_s(self.t_s)
-        return [self._event("crossing_started", self.t_s, waited_s=waited_s, against_signal=against_signal)]
+        fields = {
+            "from_kerb": traverse.entry_kerb,
+            "waited_s": self._waited_s(self.t_s) if traverse.wait_seen else None,
+            "against_signal": self._setting.phase.against_signal if from_kerb else None,
+        }
+        return [self._event("crossing_started", self.t_s, **fields)]
 
     def _cross(self, traverse: Traverse, elapsed_s: float, place: Place, nearest: Nearest) -> list[Event]:
         if self.person.hidden:
@@ -211,15 +226,18 @@ class Visit(Presence):
         traverse, self.traverse, self._stepping.since_s = self.traverse, None, None
         if not (traverse and traverse.announced):
             return []
-        return [self._event("crossing_finished", t_s, reason=reason, duration_s=round(t_s - traverse.started_s, 1))]
+        fields = {"from_kerb": traverse.entry_kerb, "reason": reason, "duration_s": round(t_s - traverse.started_s, 1)}
+        return [self._event("crossing_finished", t_s, **fields)]
 
     def _end_call(self, t_s: float, reason: str) -> list[Event]:
         events = [self._event("intent_cancelled", t_s, reason=reason, waited_s=self._waited_s(t_s))] * self._intent_open
         self.call, self._intent_open, self._leaving.since_s = None, False, None
         return events
 
-    def _waited_s(self, t_s: float) -> float:
-        return 0.0 if self.waiting_since_s is None else round(t_s - self.waiting_since_s, 1)
+    def _waited_s(self, t_s: float) -> float | None:
+        if self.waiting_since_s is None:
+            return 0.0
+        return round(t_s - self.waiting_since_s, 1) if self.walked_up else None
 
     def _event(self, name: str, t_s: float, **fields: Any) -> Event:
         return self.person.event(name, t_s, self.track, crossing=self._setting.name, **fields)

@@ -2,13 +2,14 @@
 
 import math
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from edge.config.places import Line, Zone
 from edge.rules.events import Event, State
 from edge.rules.geometry import depths_m, distances_m
-from edge.rules.people import LOST_HOLD_S, Held, Person, Presence, Roster
+from edge.rules.people import LOST_HOLD_S, SAME_PERSON_M, Held, Person, Presence, Roster
 from trackers.arrays import Array
 
 ENTER_AFTER_S = 0.3
@@ -85,11 +86,24 @@ class ZoneRule:
 
 
 class Passage:
-    def __init__(self, person: Person) -> None:
-        self.seen = person
+    def __init__(self, t_s: float, person: Person) -> None:
+        self.seen_s, self.seen = t_s, person
+        self.found_s = t_s  # when they last came into sight
         self.committed = False  # has been clear of the line, on one side
         self.cuts = 0  # since then: anticlockwise about the line's first point, less clockwise
         self.over = Held()
+
+    def took_over_from(self, other: "Passage") -> bool:
+        """Whether this came into sight only once the other was out of it, and is where the other would be."""
+        if not 0 < self.found_s - other.seen_s <= LOST_HOLD_S:
+            return False
+        return other.seen.after(self.seen_s - other.seen_s).gap_m(self.seen) < SAME_PERSON_M
+
+
+class Count(NamedTuple):
+    t_s: float
+    direction: str
+    passage: Passage
 
 
 class LineRule:
@@ -101,25 +115,27 @@ class LineRule:
         self._directions = ("left_to_right", "right_to_left") if right_handed else ("right_to_left", "left_to_right")
         self._passages: dict[float, Passage] = {}
         self._counts = {"left_to_right": 0, "right_to_left": 0}
+        self._recent: list[Count] = []
+        self._t_s = 0.0
 
     def update(self, t_s: float, rows: Array, people: list[Person], lost_reason: str) -> list[Event]:
         events = []
         known, self._passages = self._passages, {}
+        before_s, self._t_s = self._t_s, t_s
         for person, distance_m in zip(people, distances_m(self._points_m, rows).tolist()):
-            passage = self._passages[person.track] = known.get(person.track) or Passage(person)
+            passage = self._passages[person.track] = known.get(person.track) or Passage(t_s, person)
             if person.hidden:
                 continue
-            was, passage.seen = passage.seen, person
+            if passage.seen_s < before_s:
+                passage.found_s = t_s
+            was, passage.seen, passage.seen_s = passage.seen, person, t_s
             if passage.committed and math.hypot(person.x_m - was.x_m, person.y_m - was.y_m) >= distance_m:
                 passage.cuts += self._cuts(was, person)
             passage.committed |= distance_m > DEAD_BAND_M
             if passage.over(passage.cuts and distance_m > DEAD_BAND_M, t_s, OVER_AFTER_S):
                 direction = self._directions[passage.cuts > 0]
                 passage.cuts, passage.over = 0, Held()
-                self._counts[direction] += 1
-                events.append(
-                    person.event("line_crossed", t_s, int(person.track), line=self.place.name, direction=direction)
-                )
+                events += self._count(Count(t_s, direction, passage))
         return events
 
     def finish(self, t_s: float, reason: str) -> list[Event]:
@@ -127,6 +143,18 @@ class LineRule:
 
     def state(self, trusted: bool) -> State:
         return dict(self._counts) if trusted else dict.fromkeys(self._counts)
+
+    def _count(self, new: Count) -> list[Event]:
+        """Unless the same passage has just been counted under another id."""
+        self._recent = [each for each in self._recent if new.t_s - each.t_s <= LOST_HOLD_S]
+        for each in self._recent:
+            if each.direction == new.direction and new.passage.took_over_from(each.passage):
+                self._recent.remove(each)
+                return []
+        self._recent.append(new)
+        self._counts[new.direction] += 1
+        person = new.passage.seen
+        return [person.event("line_crossed", new.t_s, int(person.track), line=self.place.name, direction=new.direction)]
 
     def _cuts(self, was: Person, now: Person) -> int:
         step = (was.x_m, was.y_m), (now.x_m, now.y_m)

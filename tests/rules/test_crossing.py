@@ -11,7 +11,7 @@ from tests.rules.walks import SEES, ground, person, play, track
 from tests.support.roadside import NORTH, make_site
 from trackers.arrays import TRACK
 
-COUNTS = ("waiting", "longest_wait_s", "on_crossing", "clear_in_s")
+COUNTS = ("waiting", "longest_wait_s", "on_crossing", "clear_in_s", "needs_longer")
 FAULT = {"call": True, "reason": "fault", **dict.fromkeys(COUNTS)}
 EMPTY = {"call": False, "reason": "none", **dict.fromkeys(COUNTS, 0)}
 NOBODY = np.empty(0, TRACK)
@@ -183,7 +183,8 @@ def test_a_live_view_of_intent(site):
     play(site, 4, *people, rules=rules)
     walking, waiting = rules.intents()
     assert walking["probability"] > 0.9 and 0.5 < walking["eta_s"] < 2
-    assert waiting == {"track": 2, "crossing": "north", "probability": 1, "eta_s": 0}
+    assert walking["calling"] == "intent"
+    assert waiting.items() >= {"track": 2, "crossing": "north", "probability": 1, "calling": "waiting"}.items()
 
 
 def test_a_track_that_is_not_finite_is_ignored(site):

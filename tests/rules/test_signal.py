@@ -96,7 +96,7 @@ def test_each_new_waiter_is_served_by_their_own_walk(site):
     ],
 )
 def test_a_start_says_how_long_they_waited_and_whether_the_signal_allowed_it(site, starts_s, against):
-    outcome = play(site, 12, person((0, 2, -0.5), (8, 2, -0.5), (16, 2, 10)), before=phases(**starts_s))
+    outcome = play(site, 12, person((-2, 2, -3), (0.1, 2, -0.5), (8, 2, -0.5), (16, 2, 10)), before=phases(**starts_s))
     (started,) = [event for event in outcome.events if event["type"] == "crossing_started"]
     assert started["against_signal"] is against
     assert started["waited_s"] == pytest.approx(8.5, abs=0.5)
