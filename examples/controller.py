@@ -4,8 +4,8 @@
 
 It also publishes each phase, so that Kerbwatch can clear a call that has been served.
 
-Copy `Demand`: it is the fail-safe that every subscriber needs. The timings in `Signal` are cut short for show, and
-are not those of a real road. Needs only paho-mqtt 2.
+Copy edge/bridge/demand.py: it is the fail-safe that every subscriber needs. The timings in `Signal` are cut short for
+show, and are not those of a real road. In a copy of the repository, this needs only paho-mqtt 2.
 """
 
 import argparse
@@ -24,42 +24,14 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # for where Kerbwatch is not installed
+
+from edge.bridge.demand import Demand, deliver
+
 MIN_TRAFFIC_S, AMBER_S, WALK_S, MIN_CLEARANCE_S, MAX_CLEARANCE_S = 4.0, 1.5, 4.0, 1.5, 8.0
-MAX_VALID_FOR_S = 10.0
 FIRST_WORD_S = 5.0  # how long Kerbwatch has to name its crossings
 PHASE_EVERY_S = 1.0
 UNKNOWN = "(unknown)"
-
-
-class Demand:
-    """What is known of one crossing. Anything but a fresh, well-formed "no call" is a call."""
-
-    def __init__(self) -> None:
-        self._state: dict[str, Any] = {}
-        self._valid_until_s = -math.inf
-
-    def hear(self, payload: bytes, retained: bool, now_s: float) -> None:
-        self.distrust()
-        if retained:  # of unknown age; a living Kerbwatch speaks again within a second
-            return
-        try:
-            self._state = json.loads(payload)
-            self._valid_until_s = now_s + min(float(self._state["valid_for_s"]), MAX_VALID_FOR_S)
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-            pass
-
-    def distrust(self) -> None:
-        self._valid_until_s = -math.inf
-
-    def reason(self, now_s: float) -> str | None:
-        """Why the crossing is called; None if it is not."""
-        if not now_s < self._valid_until_s:
-            return "no word from Kerbwatch"
-        return None if self._state.get("call") is False else str(self._state.get("reason"))
-
-    def clear(self, now_s: float) -> bool:
-        """Whether the crossing is known to be empty. A null count is not zero."""
-        return now_s < self._valid_until_s and self._state.get("on_crossing") == 0
 
 
 class Signal:
@@ -68,7 +40,7 @@ class Signal:
     def __init__(self, name: str, now_s: float, tell: Callable[[str, str], object] = lambda name, phase: None) -> None:
         self.name, self.demand, self._tell = name, Demand(), tell
         self._reason: str | None = None
-        self._told_s = -math.inf
+        self._told_s = self._across_at_s = -math.inf
         self._enter("traffic", now_s, "traffic has green")
 
     def tick(self, now_s: float) -> None:
@@ -76,6 +48,10 @@ class Signal:
         if reason != self._reason:
             self._reason = reason
             self._say(f"CALL ({reason})" if reason else "no call")
+
+        # Whoever was last seen crossing gets the time that their pace needs, even if they drop out of the count.
+        if not self.demand.clear(now_s) and (clear_in_s := self.demand.clear_in_s(now_s)) is not None:
+            self._across_at_s = now_s + clear_in_s
 
         elapsed_s = now_s - self._since_s
         if self._phase == "traffic" and reason and elapsed_s >= MIN_TRAFFIC_S:
@@ -85,7 +61,8 @@ class Signal:
         elif self._phase == "walk" and elapsed_s >= WALK_S:
             self._enter("clearance", now_s, "don't start; traffic is held until the crossing is clear")
         elif self._phase == "clearance":
-            clearance_s = MIN_CLEARANCE_S if self.demand.clear(now_s) else MAX_CLEARANCE_S
+            is_clear = self.demand.clear(now_s) and now_s >= self._across_at_s
+            clearance_s = MIN_CLEARANCE_S if is_clear else MAX_CLEARANCE_S
             if elapsed_s >= clearance_s:
                 self._enter("traffic", now_s, "traffic has green")
 
@@ -132,18 +109,9 @@ class Subscription:
             message = self._messages.get(timeout=timeout_s)
         except queue.Empty:
             return None
+        deliver(message, {f"{self._prefix}crossing/{name}": demand for name, demand in demands.items()})
         kind, _, name = message.topic.removeprefix(self._prefix).partition("/")
-        if kind == "status":
-            if message.payload != b"online":
-                for demand in demands.values():
-                    demand.distrust()
-        elif kind != "crossing":  # some brokers send retained messages that were not asked for
-            pass
-        elif name in demands:
-            demands[name].hear(bytes(message.payload), message.retain, message.timestamp)  # monotonic, at arrival
-        elif message.payload:
-            return name
-        return None
+        return name if kind == "crossing" and name not in demands and message.payload else None
 
     def tell_phase(self, name: str, phase: str) -> None:
         self._client.publish(f"{self._prefix}phase/{name}", phase)  # QoS 0 and not retained: it must never come late

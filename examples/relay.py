@@ -3,8 +3,9 @@
     python examples/relay.py --broker localhost:1883 --site high-street --crossing north --call-pin 17
 
 The relay is energised only while there is a fresh "no call". Wire the controller's input through COM and NC (normally
-closed): then a call, a fault, silence, a loose coil wire and a power cut all close the contact. docs/mqtt.md has the
-wiring. Needs gpiozero, paho-mqtt 2, and controller.py in the same folder.
+closed): then a call, a fault, silence, a loose coil wire and a power cut all close the contact. docs/bridge.md has the
+wiring, and `kerbwatch bridge` does the same as a service. In a copy of the repository, this needs only gpiozero and
+paho-mqtt 2.
 """
 
 import argparse
@@ -14,34 +15,25 @@ import threading
 import time
 
 from controller import Demand, Subscription, broker_options, stop_on_signal, topic_level
-from gpiozero import GPIOZeroError, OutputDevice
+
+from edge import InputError
+from edge.bridge.contacts import Contacts
 
 TURN_S = 0.1
 
 
 def drive(args: argparse.Namespace, stop: threading.Event) -> None:
     demand, said = Demand(), ""
-    with contextlib.ExitStack() as stack:
-
-        def output(pin: int | None) -> OutputDevice | None:
-            if pin is None:
-                return None
-            device = stack.enter_context(OutputDevice(pin, active_high=not args.active_low, initial_value=False))
-            stack.callback(device.off)  # however this ends
-            return device
-
-        no_call, clear, pulse = output(args.call_pin), output(args.occupied_pin), output(args.pulse_pin)
-        assert no_call is not None
-        subscription = stack.enter_context(contextlib.closing(Subscription(args)))
+    with Contacts(args.active_low) as contacts, contextlib.closing(Subscription(args)) as subscription:
         while not stop.is_set():
             subscription.deliver({args.crossing: demand}, TURN_S)
             now_s = time.monotonic()
-            reason = demand.reason(now_s)
-            no_call.value = reason is None
-            if clear is not None:
-                clear.value = demand.clear(now_s)
-            if pulse is not None:  # from this loop and no other thread, so that the pulses stop if it hangs
-                pulse.toggle()
+            need, reason = demand.need(now_s), demand.reason(now_s)
+            contacts.drive(args.call_pin, released=need.call)
+            if args.occupied_pin is not None:
+                contacts.drive(args.occupied_pin, released=need.occupied)
+            if args.pulse_pin is not None:
+                contacts.pulse(args.pulse_pin, now_s)
             if (news := f"CALL ({reason})" if reason else "no call") != said:
                 said = news
                 print(f"{time.strftime('%H:%M:%S')}  relay {args.crossing}: {news}", flush=True)
@@ -60,8 +52,8 @@ def options() -> argparse.ArgumentParser:
 def main() -> None:
     try:
         drive(options().parse_args(), stop_on_signal())
-    except GPIOZeroError as error:
-        print(f"cannot use the pins: {error}", file=sys.stderr)
+    except InputError as error:
+        print(error, file=sys.stderr)
         sys.exit(2)
 
 

@@ -1,21 +1,39 @@
 """`kerbwatch check`."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from edge import InputError
 
+if TYPE_CHECKING:
+    from edge.config.document import Document
+
 
 @click.command()
 @click.argument("site_file", metavar="SITE", type=click.Path(path_type=Path))
 def command(site_file: Path) -> None:
-    """Validate a site file, touching no camera, model or broker."""
+    """Validate a site file or a bridge file, touching no camera, model, broker or controller."""
+    from edge.bridge.config import bridge_from, is_bridge_file
     from edge.config.document import Document
+
+    document = Document(site_file)
+    if is_bridge_file(document):
+        config = bridge_from(document)
+
+        from edge.bridge.doctor import summary
+
+        _say(f"{site_file} is valid", summary(config))
+    else:
+        _check_site(document)
+
+
+def _check_site(document: "Document") -> None:
     from edge.config.load import site_from
     from edge.config.warnings import run_errors
 
-    document = Document(site_file)
     site = site_from(document)
     for error in run_errors(site):
         raise InputError(document.describe(*error))
@@ -30,7 +48,11 @@ def command(site_file: Path) -> None:
         click.echo(f"warning: {warning}", err=True)
     counts = [(len(faults), "standing fault"), (len(warnings), "warning")]
     remarks = " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count)
-    click.echo(f"{site_file} is valid" + f", with {remarks}" * bool(remarks))
-    for label, text in summary(site):
+    _say(f"{document.path} is valid" + f", with {remarks}" * bool(remarks), summary(site))
+
+
+def _say(verdict: str, summary: Iterable[tuple[str, str]]) -> None:
+    click.echo(verdict)
+    for label, text in summary:
         if text:
             click.echo(f"  {label:<12} {text}")

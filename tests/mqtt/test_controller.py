@@ -39,13 +39,11 @@ def test_silence_is_a_call_with_the_longest_clearance(capsys):
     assert lines[-1][0] - lines[-2][0] == controller.MAX_CLEARANCE_S
 
 
-@pytest.mark.parametrize("payload", ["", "{", "[]", "null", "{}", state(call=None), state(valid_for_s=float("nan"))])
-def test_anything_malformed_is_a_call(payload):
-    demand = controller.Demand()
-    demand.hear(state().encode(), False, 0)
-    assert demand.reason(0) is None
-    demand.hear(payload.encode(), False, 1)
-    assert demand.reason(1)
+def test_someone_who_drops_out_of_the_count_still_gets_the_time_that_their_pace_needs(capsys):
+    def heard_at(t):
+        return state(call=5 <= t < 8, **({"on_crossing": 1, "clear_in_s": 16 - t} if 7 <= t < 12 else {}))
+
+    assert phases(capsys, 30, heard_at)[-1] == (16, "traffic has green")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])

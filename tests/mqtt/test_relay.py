@@ -1,4 +1,7 @@
 import contextlib
+import importlib
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -65,3 +68,10 @@ def test_an_active_low_board_behind_a_password(relay, broker, start, tmp_path, c
     (tmp_path / "password").write_text("a #b:c\r\n")
     with driving(relay, broker.guarded_port, *login):
         unit.until(lambda: levels() == [False, False])
+
+
+def test_from_a_copy_of_the_repository_it_needs_only_paho_and_gpiozero(tmp_path):
+    for name in ("paho", "gpiozero", "colorzero"):
+        (tmp_path / name).symlink_to(importlib.import_module(name).__path__[0])
+    command = [sys.executable, "-S", Path(__file__).parents[2] / "examples" / "relay.py", "--help"]
+    assert "--call-pin" in subprocess.check_output(command, env={"PYTHONPATH": str(tmp_path)}, cwd=tmp_path, text=True)
