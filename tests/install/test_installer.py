@@ -1,6 +1,7 @@
 """The installer, on a copy of this system that lives in memory. pip, the compiler and a running systemd are played."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,8 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-RUNNING = "kerbwatch.service kerbwatch@east.service"
+SUBSCRIBERS = sorted(path.name for path in ROOT.glob("systemd/kerbwatch-*.service"))
+RUNNING = " ".join(["kerbwatch.service", "kerbwatch@east.service", *SUBSCRIBERS])
 
 
 class System:
@@ -61,12 +63,12 @@ def system(tmp_path):
 
 def test_a_first_install_makes_the_user_and_units_and_starts_nothing(system):
     system.installed()
-    assert {"video", "render"} < set(system.sh("id -Gn kerbwatch").split())
+    assert {"video", "render", "gpio"} < set(system.sh("id -Gn kerbwatch").split())
     assert system.sh("stat -c '%a %U %G' /etc/kerbwatch") == "2750 root kerbwatch"
-    assert system.sh("ls /etc/kerbwatch") == "site.yaml.example"  # its calibration is of another street
+    assert system.sh("ls /etc/kerbwatch").split() == ["bridge.yaml.example", "site.yaml.example"]  # of another street
     assert system.calls("kerbwatch warm") == ["kerbwatch warm"]
     assert not system.calls("systemctl restart")
-    assert system.sh("systemd-analyze verify --man=no kerbwatch.service kerbwatch@east.service 2>&1") == ""
+    assert system.sh(f"systemd-analyze verify --man=no {RUNNING} 2>&1") == ""
 
 
 def test_an_upgrade_keeps_the_sites_restarts_what_ran_and_drops_old_kernels(system):
@@ -83,9 +85,12 @@ def test_an_upgrade_keeps_the_sites_restarts_what_ran_and_drops_old_kernels(syst
     assert system.sh("ls /var/cache/kerbwatch/numba") == third
 
 
-@pytest.mark.parametrize("step", ["pip install", "kerbwatch warm", "systemctl restart kerbwatch@east"])
+@pytest.mark.parametrize(
+    "step", ["pip install", "kerbwatch warm", "kerbwatch check", "systemctl restart kerbwatch@east"]
+)
 def test_a_failed_upgrade_leaves_all_as_it_was(system, step):
     release = system.installed()
+    system.sh("touch /etc/kerbwatch/bridge.yaml")
     for folder in ("/opt/kerbwatch/current/systemd", "/usr/local/lib/systemd/system"):
         system.sh(f"echo '# of the old release' >>{folder}/kerbwatch.service")
     before = system.files()
@@ -95,6 +100,30 @@ def test_a_failed_upgrade_leaves_all_as_it_was(system, step):
     assert release in system.sh("ls /var/cache/kerbwatch/numba")
     restarts = system.calls("systemctl restart")
     assert restarts[-1:] == ([f"systemctl restart --no-block {RUNNING}"] if "restart" in step else [])
+
+
+def test_a_cabinet_computer_gets_no_vision_library_or_daemon_and_upgrades_keep_it_so(system):
+    system.become("rpi-issue", "bookworm")
+    system.installed("--no-camera")
+    system.installed(ACTIVE="kerbwatch-bridge.service")
+    libraries, kerbwatch = system.calls("pip install")
+    assert libraries.endswith("no-camera.txt") and "--no-deps" in kerbwatch
+    assert not system.calls("kerbwatch warm") and "picamera2" not in system.sh("cat /run/calls")
+    assert system.calls("systemctl restart") == ["systemctl restart kerbwatch-bridge.service"]
+    assert system.sh("ls /usr/local/lib/systemd/system").split() == SUBSCRIBERS
+
+
+def test_no_camera_is_refused_while_a_daemon_runs(system):
+    system.installed()
+    result = system.install("--no-camera", ACTIVE="kerbwatch.service")
+    assert result.returncode == 2 and "unwatched" in result.stderr
+
+
+def test_the_list_for_no_camera_keeps_up_with_the_package():
+    project = (ROOT / "pyproject.toml").read_text()
+    listed = {line for line in (ROOT / "systemd/no-camera.txt").read_text().splitlines() if not line.startswith("#")}
+    extras = re.findall(r'"(.+?)"', "".join(re.findall(r"(?m)^(?:bridge|reports) = \[.*?\]", project)))
+    assert set(extras) < listed < set(re.findall(r'"(.+?)"', project))
 
 
 def test_on_a_pi_numpy_is_held_and_a_clash_is_named_as_the_cause(system, tmp_path):

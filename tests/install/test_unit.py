@@ -22,6 +22,8 @@ def units(tmp_path):
     shutil.copytree(SYSTEMD, tmp_path, dirs_exist_ok=True)
     for name in ("kerbwatch.service", "kerbwatch@.service"):
         (tmp_path / name).write_text((SYSTEMD / "kerbwatch.service").read_text().replace(PROGRAM, sys.executable))
+    bridge = tmp_path / "kerbwatch-bridge.service"
+    bridge.write_text(bridge.read_text().replace(PROGRAM, sys.executable))
     return tmp_path
 
 
@@ -57,8 +59,9 @@ def test_systemd_accepts_it_and_each_camera_has_its_own_site_and_state(units, si
     } <= lines
 
 
-def test_it_stays_hardened(units):
+@pytest.mark.parametrize("unit", ["kerbwatch", "kerbwatch-bridge"])
+def test_it_stays_hardened(units, unit):
     if int(analyze("--version").split()[1]) < 250:
         pytest.skip("needs systemd 250 to score a unit that is not running")
-    report = analyze("security", "--offline=true", units / "kerbwatch.service")
+    report = analyze("security", "--offline=true", units / f"{unit}.service")
     assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.5
