@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -26,6 +27,7 @@ ARENA_BYTES = 64 << 20  # one block that holds the largest pass: only the part t
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+_crop_sessions: WeakValueDictionary[bytes, onnxruntime.InferenceSession] = WeakValueDictionary()
 
 
 class NotStarted(InputError):
@@ -113,19 +115,21 @@ def whole_session(model: str | bytes, accelerator: str, options: dict[str, Any])
 
 
 def crop_session(model: bytes) -> onnxruntime.InferenceSession:
-    """On the CPU, for small pictures of ever-changing shapes."""
+    """On the CPU, for small pictures of ever-changing shapes. Cameras with one model share one session."""
+    if session := _crop_sessions.get(key := hashlib.sha256(model).digest()):
+        return session
     setup = onnxruntime.SessionOptions()
     setup.intra_op_num_threads = 1  # crops are too small to share out, and idle threads spin
     setup.enable_mem_pattern = False  # it would keep a plan for every shape ever seen
     setup.log_severity_level = 4
     _register_arena()
     setup.add_session_config_entry("session.use_env_allocators", "1")
-    return onnxruntime.InferenceSession(model, setup, [PROVIDERS["cpu"]])
+    return _crop_sessions.setdefault(key, onnxruntime.InferenceSession(model, setup, [PROVIDERS["cpu"]]))
 
 
 @functools.cache
 def _register_arena() -> None:
-    """Sessions for crops take turns, so one pool of working memory serves them all."""
+    """One pool of working memory serves all the sessions for crops."""
     kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
     arena = onnxruntime.OrtArenaCfg(0, 0, ARENA_BYTES, -1)
     onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", kind, 0, place), arena)

@@ -41,6 +41,15 @@ def test_the_foreground_decides_on_the_faintest(foreground, believed):
     assert (believed_s(watch(found_at, 5)) < 1.5) == believed
 
 
+def test_weak_boxes_of_ever_different_sizes_are_still_one_walker():
+    def found_at(t_s):
+        found = replace(detect([[-4 + 1.3 * t_s, 0]], score=0.2), foreground=np.ones(1))
+        found.boxes_ltrb[:, 3] -= (0, 0.5, 0.25)[round(7 * t_s) % 3] * np.ptp(found.boxes_ltrb[0, 1::2])
+        return found
+
+    assert believed_s(watch(found_at, 5)) < 2
+
+
 def test_a_weak_box_that_goes_along_on_someone_is_nobody_else():
     def found_at(t_s):
         person = detect([[t_s - 4, 0]])
