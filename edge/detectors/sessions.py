@@ -3,7 +3,9 @@
 import functools
 import hashlib
 import logging
+import os
 import shutil
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +26,9 @@ import onnxruntime  # noqa: E402
 PROVIDERS = {"tensorrt": "TensorrtExecutionProvider", "cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
 GPU_REMEDY = "check that CUDA and TensorRT match this onnxruntime, and that the user is in the groups video and render"
 ARENA_BYTES = 64 << 20  # one block that holds the largest pass: only the part that is used takes memory
+
+# Held for a pass. Each one under way takes some 40 MB, and one core is left to the working loop and the decoders.
+passes = threading.BoundedSemaphore(max((os.cpu_count() or 1) - 1, 1))
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

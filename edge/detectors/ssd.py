@@ -1,5 +1,6 @@
 """Intel's surveillance detectors, from the Open Model Zoo, on ONNX Runtime."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from edge.detectors.decode import decode_ssd, find_classes
 from edge.detectors.network import BIKE, PERSON, SSD, VEHICLE
 from edge.detectors.openvino import INPUT, read_ssd
 from edge.detectors.prune import drop_unused_channels
-from edge.detectors.sessions import NotStarted, crop_session, numeric, whole_session
+from edge.detectors.sessions import NotStarted, crop_session, numeric, passes, whole_session
 from trackers.arrays import Array
 
 # The files name no classes. These are the publisher's, by their number, the background left out.
@@ -36,6 +37,7 @@ class SsdNetwork:
         The first level finds people of the size that crops show. The second finds vehicles, for a quarter more work.
         """
         self.backend, self.size_px = f"onnxruntime-{accelerator}", size_px
+        self._turn = passes if accelerator == "cpu" else contextlib.nullcontext()  # a GPU can hang
         ssd = read_ssd(path, most_levels)
         drop_unused_channels(ssd.model.graph)
         count = ssd.class_count - 1
@@ -58,7 +60,9 @@ class SsdNetwork:
             raise NotStarted(f"{accelerator} cannot run {path}: {error}") from None
 
     def __call__(self, picture: Array) -> Array:
-        outputs = self._session.run(None, {INPUT: np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)})
+        with self._turn:
+            planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)
+            outputs = self._session.run(None, {INPUT: planes})
         rows = [
             decode_ssd(
                 offsets[0], numeric(logits[0]), level.stride_px, level.anchors_px, level.variances, self._columns

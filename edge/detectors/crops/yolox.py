@@ -8,7 +8,7 @@ import onnx
 from edge.detectors.crops import graph
 from edge.detectors.decode import COCO, Classes, decode_yolox
 from edge.detectors.network import YOLO
-from edge.detectors.sessions import crop_session, numeric
+from edge.detectors.sessions import crop_session, numeric, passes
 from trackers.arrays import Array
 
 
@@ -28,5 +28,6 @@ class Yolox:
 
     def __call__(self, picture: Array) -> Array:
         planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)
-        raw = numeric(self._session.run(None, {self._input: planes})[0][0])
+        with passes:
+            raw = numeric(self._session.run(None, {self._input: planes})[0][0])
         return decode_yolox(raw, picture.shape[0], picture.shape[1], self._classes)
