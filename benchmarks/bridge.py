@@ -1,6 +1,6 @@
 """The bridge between Mosquitto and snmpd: from a state to its SET, and memory over a simulated day.
 
-Run as `python benchmarks/bridge.py [--calls N] [--hours H]`. The day takes about ten minutes.
+Run as `python benchmarks/bridge.py [--calls N] [--hours H]`. The day takes 10 to 25 minutes.
 """
 
 import argparse

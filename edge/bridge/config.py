@@ -58,6 +58,10 @@ class Ntcip(Section):
     privacy_password: SecretStr | None = Field(default=None, repr=False)
     privacy_password_file: SecretPath | None = Field(default=None, repr=False)
 
+    @property
+    def is_encrypted(self) -> bool:
+        return bool(self.privacy_password or self.privacy_password_file)
+
     def secret(self, key: str) -> bytes | None:
         """One of `SECRETS`, from its file if it has one."""
         if path := getattr(self, f"{key}_file"):

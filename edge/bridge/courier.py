@@ -45,7 +45,7 @@ class Courier:
         self.wake()
         wait_until(self._job.done, LAST_WORD_S)
         if not self._called_at_last:
-            log.warning("no call could be left with the controller")
+            log.warning("not every call could be left with the controller")
 
     def _run(self, session: Session) -> None:
         poll_at_s = 0.0

@@ -16,7 +16,7 @@ HUNG_AFTER_S = 5.0
 
 class Subscriber:
     def __init__(self, config: BridgeConfig, on_news: Callable[[], None]) -> None:
-        """`on_news` runs on the link's thread, when a message changes what an output needs."""
+        """`on_news` runs on the link's thread, when a message may have changed what an output needs."""
         self._config, self._on_news = config, on_news
         self._demands = {source.topic("crossing"): Demand() for source in config.sources}
         self._status_topic, self._said_online = config.prefix + "status", False
@@ -27,9 +27,10 @@ class Subscriber:
         )
 
     def keep_up(self, now_s: float) -> None:
-        if self.link.poll(now_s):
-            for demand in self._demands.values():  # what was said meanwhile is lost
+        if not self.link.connected:  # what is said meanwhile is lost, so no state may outlast the break
+            for demand in self._demands.values():
                 demand.distrust()
+        if self.link.poll(now_s):
             self.link.subscribe([*self._demands, *set(map(status_topic, self._demands)), self._status_topic])
             self._said_online = False
         if not self._said_online:
@@ -64,7 +65,8 @@ class Subscriber:
             if message.payload != b"online" and not message.retain:  # our will, sent late or while the loop hung
                 self._said_online = False
             return
-        before = self.needs(message.timestamp)
+        demand = self._demands.get(message.topic)
+        before = demand and demand.need(message.timestamp)
         deliver(message, self._demands)
-        if self.needs(message.timestamp) != before:
+        if not demand or demand.need(message.timestamp) != before:
             self._on_news()

@@ -40,8 +40,11 @@ def _run(bridge_file: Path) -> None:
     from edge.bridge.loop import Bridge
     from edge.config.document import Document
 
+    config = bridge_from(Document(bridge_file))
+    if not (config.ntcip and config.ntcip.is_encrypted):
+        sys.modules["cryptography"] = None  # type: ignore[assignment]  # or pysnmp would load its 8 MB for nothing
     try:
-        with Bridge(bridge_from(Document(bridge_file))) as bridge:
+        with Bridge(config) as bridge:
             bridge.run(stop)
     except (InputError, ModuleNotFoundError):
         raise

@@ -9,6 +9,7 @@ import click
 from edge import InputError
 
 if TYPE_CHECKING:
+    from edge.config import Site
     from edge.config.document import Document
 
 
@@ -30,11 +31,19 @@ def command(site_file: Path) -> None:
         _check_site(document)
 
 
+def site_in(document: "Document") -> "Site":
+    try:
+        from edge.config.load import site_from
+    except ModuleNotFoundError as error:  # as after `systemd/install --no-camera`
+        raise InputError(f"{document.path} is no bridge file, and a site file needs {error.name} installed") from None
+    return site_from(document)
+
+
 def _check_site(document: "Document") -> None:
-    from edge.config.load import site_from
+    site = site_in(document)
+
     from edge.config.warnings import run_errors
 
-    site = site_from(document)
     for error in run_errors(site):
         raise InputError(document.describe(*error))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from edge.commands.check import site_in
 from edge.daemon.installed import as_service
 
 COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
@@ -42,9 +43,7 @@ def _findings(path: Path) -> Iterator[tuple[str, str, str]]:
         yield from doctor.examine(bridge_from(document))
         return
 
-    from edge.config.load import site_from
-
-    site = site_from(document)
+    site = site_in(document)
 
     from edge.tools.doctor import examine
 

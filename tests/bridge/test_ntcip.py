@@ -181,7 +181,7 @@ def test_a_wrong_login_is_an_alarm_that_outlasts_the_call(start, agent, units, l
     time.sleep(0.5)
     assert alarm in units.alarms and not agent.cabinet.writes
     bridge.stop()
-    assert "no call could be left" in bridge.log and "secret" not in str(units.heard)
+    assert "not every call could be left" in bridge.log and "secret" not in str(units.heard)
 
 
 def test_a_call_that_does_not_register_is_an_alarm_and_is_written_again(start, agent, units):
