@@ -23,7 +23,7 @@ IN_MEMORY = "/dev/shm"
 
 
 def unit_name(site_file: Path) -> str:
-    return "kerbwatch" if site_file.stem == "site" else f"kerbwatch@{site_file.stem}"
+    return {"site": "kerbwatch", "bridge": "kerbwatch-bridge"}.get(site_file.stem, f"kerbwatch@{site_file.stem}")
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from edge.detectors.decode import decode_ssd, find_classes
 from edge.detectors.network import BIKE, PERSON, SSD, VEHICLE
 from edge.detectors.openvino import INPUT, read_ssd
 from edge.detectors.prune import drop_unused_channels
+from edge.detectors.quantise import Unquantisable, quantised
 from edge.detectors.sessions import NotStarted, crop_session, numeric, passes, whole_session
 from trackers.arrays import Array
 
@@ -40,6 +41,7 @@ class SsdNetwork:
         self._turn = passes if accelerator == "cpu" else contextlib.nullcontext()  # a GPU can hang
         ssd = read_ssd(path, most_levels)
         drop_unused_channels(ssd.model.graph)
+        model, self._takes_bytes = ssd.model, False
         count = ssd.class_count - 1
         classes = find_classes(settings, count, NAMES.get(count, {}))
         self._levels, self._columns = ssd.levels, np.zeros(ssd.class_count, np.int64)
@@ -47,12 +49,14 @@ class SsdNetwork:
             self._columns[list(numbers)] = column
         try:
             if accelerator == "cpu":
-                self._session = crop_session(ssd.model.SerializeToString())
+                with contextlib.suppress(Unquantisable):
+                    model, self._takes_bytes = quantised(model), True
+                self._session = crop_session(model.SerializeToString())
                 self(np.zeros((32, 32, 3), np.uint8))
             else:
-                rows, columns = ssd.model.graph.input[0].type.tensor_type.shape.dim[2:]
+                rows, columns = model.graph.input[0].type.tensor_type.shape.dim[2:]
                 columns.dim_value, rows.dim_value = size_px
-                self._session = whole_session(ssd.model.SerializeToString(), accelerator, options)
+                self._session = whole_session(model.SerializeToString(), accelerator, options)
                 self(np.zeros((*size_px[::-1], 3), np.uint8))
         except InputError:
             raise
@@ -61,8 +65,8 @@ class SsdNetwork:
 
     def __call__(self, picture: Array) -> Array:
         with self._turn:
-            planes = np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)
-            outputs = self._session.run(None, {INPUT: planes})
+            given = picture if self._takes_bytes else picture.transpose(2, 0, 1).astype(np.float32, order="C")
+            outputs = self._session.run(None, {INPUT: np.ascontiguousarray(given)[None]})
         rows = [
             decode_ssd(
                 offsets[0], numeric(logits[0]), level.stride_px, level.anchors_px, level.variances, self._columns

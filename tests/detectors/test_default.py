@@ -1,5 +1,7 @@
 """The default model, from the publisher's files, through `create_detector`."""
 
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import pytest
@@ -12,8 +14,10 @@ from edge.detectors import create_detector
 from edge.detectors.network import _riding, gather
 from edge.detectors.openvino import INPUT, read_ssd
 from edge.detectors.prune import drop_unused_channels
+from edge.detectors.quantise import Unquantisable
 from edge.detectors.runtime import open_network
 from edge.detectors.sessions import crop_session
+from edge.detectors.ssd import SsdNetwork
 from edge.sources.mot import read_rows
 from tests.support.stage import stage_for
 from trackers.arrays import EVERYWHERE, TRACK
@@ -128,3 +132,17 @@ def test_leaving_out_unused_channels_changes_no_result(data):
     assert pruned.ByteSize() < 0.95 * whole.ByteSize()
     for before, after in zip(*(crop_session(model.SerializeToString()).run(None, planes) for model in (whole, pruned))):
         np.testing.assert_allclose(after, before, atol=0.01)
+
+
+@pytest.mark.parametrize("light", [1.0, 0.3])
+def test_eight_bits_score_people_as_floats_do(data, monkeypatch, light):
+    picture = (cv2.VideoCapture(str(data / "mot/pets-s2l1/video.avi")).read()[1] * light).astype(np.uint8)
+    arguments = data / f"models/{DEFAULT_MODEL}.xml", DetectorConfig(), (768, 576), "cpu", {}
+    quick = gather(SsdNetwork(*arguments)(picture), EVERYWHERE)
+    monkeypatch.setattr("edge.detectors.ssd.quantised", Mock(side_effect=Unquantisable))
+    exact = gather(SsdNetwork(*arguments)(picture), EVERYWHERE)
+    assert quick.scores[0] != exact.scores[0] and (exact.scores > 0.5).sum() >= 3
+    for box, score in zip(exact.boxes_ltrb[exact.scores > 0.5], exact.scores):
+        nearest = np.abs(quick.boxes_ltrb - box).max(1).argmin()
+        assert quick.boxes_ltrb[nearest] == pytest.approx(box, abs=3)
+        assert quick.scores[nearest] == pytest.approx(score, abs=0.12)

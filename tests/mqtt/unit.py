@@ -9,6 +9,7 @@ SOUTH = {**NORTH, "name": "süd 2"}
 ZONE = {"name": "stop", "polygon": [[5, -3], [8, -3], [8, -1]]}
 LINE = {"name": "gate", "points": [[-1, 0], [-1, -3]]}
 IDLE = {"call": False, "reason": "none", "waiting": 0, "longest_wait_s": 0, "on_crossing": 0, "clear_in_s": 0}
+IDLE |= {"needs_longer": False}
 HEALTH = {"ok": True, "faults": [], "crossing_faults": {}, "alarms": [], "backend": "foreground"}
 
 

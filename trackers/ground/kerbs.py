@@ -5,6 +5,7 @@ kerb, it casts the shadow that the bus does.
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,6 +49,6 @@ class NearKerbs:
             in_road, overhangs = bottom <= v0 + slope * (corner - u0), bottom > v0 + slope * (far_end - u0)
             if in_road and overhangs and left < max(u0, u1) and right > min(u0, u1):
                 sides = np.linspace(left, right, STRIPS + 1).tolist()
-                rows = [min(bottom, v0 + slope * ((a + b) / 2 - u0)) for a, b in zip(sides, sides[1:])]
+                rows = [min(bottom, v0 + slope * ((a + b) / 2 - u0)) for a, b in pairwise(sides)]
                 return [[a, top, b, row] for a, b, row in zip(sides, sides[1:], rows) if row > top]
         return [[left, top, right, bottom]]

@@ -20,6 +20,7 @@ SENSORS: dict[str, dict[str, tuple[str, dict[str, str]]]] = {
         "longest_wait_s": ("longest wait", SECONDS),
         "on_crossing": ("on the crossing", COUNT),
         "clear_in_s": ("clear in", SECONDS),
+        "needs_longer": ("needs longer", {}),
     },
     "zone": {"count": ("people", COUNT), "entered": ("entries", TOTAL)},
     "line": {"left_to_right": ("left to right", TOTAL), "right_to_left": ("right to left", TOTAL)},
