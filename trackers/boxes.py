@@ -42,9 +42,13 @@ def most_shared(boxes: Array, others: Array) -> Array:
     return shares(boxes, others).max(1, initial=0)
 
 
+@kernel
 def within_any(points: Array, boxes: Array) -> Array:
-    inside = (points[:, None] >= boxes[:, :2]) & (points[:, None] <= boxes[:, 2:])
-    return np.any(np.all(inside, axis=2), axis=1)
+    inside = np.zeros(len(points), np.bool_)
+    for i in range(len(points)):
+        for box in boxes:
+            inside[i] |= box[0] <= points[i, 0] <= box[2] and box[1] <= points[i, 1] <= box[3]
+    return inside
 
 
 def grown(boxes: Array, across: float, down: float) -> Array:

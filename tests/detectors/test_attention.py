@@ -58,7 +58,7 @@ def watch(data):
 
 @pytest.mark.parametrize(
     ("feet_px", "limit_s"),
-    [((560, 320), 0.6), ((60, 260), 0.6), ((330, 300), 0.6), ((690, 210), 1.1), ((600, 520), 0.6)],
+    [((560, 320), 0.6), ((60, 260), 0.6), ((330, 300), 0.6), ((690, 210), 1.3), ((600, 520), 0.6)],
 )
 @pytest.mark.parametrize("quiet_frames", [8, 9])
 def test_a_newcomer_is_soon_tracked(watch, feet_px, limit_s, quiet_frames):

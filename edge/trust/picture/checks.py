@@ -96,7 +96,7 @@ class PictureChecks:
         # The plain side of a bus says nothing against the glass. The ground behind it is hidden, and judged as such.
         if self._site.detector.model == "foreground":  # which would take a large drop for one
             vehicles_ltrb = vehicles_ltrb[self._arrivals.update(t_s, vehicles_ltrb)]
-        vehicles = vehicles_ltrb / np.tile(self._site.calibration.image_size, 2)
+        vehicles = np.ascontiguousarray(vehicles_ltrb / (self._site.calibration.image_size * 2))
         signs = self._lens.update(t_s, reading, self._needs, self._probes.regions_behind(vehicles))
         self._patches.update(t_s, image, noise_levels, self._lens.picture_clear, vehicles)
         if (self._patches.obscured or self._patches.masks.masked) and not signs:

@@ -54,7 +54,7 @@ class Probes:
         self._columns, self._rows = (np.ascontiguousarray(crosses[..., axis]) for axis in (0, 1))
         self._starts = np.cumsum([0, *(len(centres) for centres, _ in regions)])
         self._greys = np.zeros(crosses.shape[:2], np.float32)
-        self._first, self._places = True, [centres / size_px for centres, _ in regions]
+        self._first, self._places = True, [np.ascontiguousarray(centres / size_px) for centres, _ in regions]
         self.size_px, self.regions = size_px, len(regions)
 
     def read(self, image: Array) -> Reading:

@@ -61,7 +61,7 @@ class Tiles:
         places_px = np.c_[np.arange(len(pixels)), self._columns[:, SIDE], self._rows[:, SIDE], SIDE * steps_px]
         self.on_pavement = places_px[np.concatenate(on_pavement)].astype(np.int64, order="C")
         self.sizes = SIDE * steps_px / size_px  # these two as shares of the picture
-        self.places = corners_px / size_px + self.sizes / 2
+        self.places = np.ascontiguousarray(corners_px / size_px + self.sizes / 2)
         self.samples: Array = np.empty((SIDE, SIDE, 0), np.float32)  # tiles last, so that kernels take many at once
 
     def read(self, image: Array) -> Array:
