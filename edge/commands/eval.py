@@ -2,9 +2,9 @@
 
 import click
 
-from edge.tools.evaluation import mot, otb, vot
+from edge.tools.evaluation import calls, mot, otb, vot
 
 
-@click.group("eval", commands=[mot.command, otb.command, vot.command])
+@click.group("eval", commands=[calls.command, mot.command, otb.command, vot.command])
 def command() -> None:
-    """Score trackers."""
+    """Score trackers, and what a signal was told."""

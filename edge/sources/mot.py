@@ -31,9 +31,15 @@ def read_rows(path: Path) -> Array:
     return _read(path)[0]
 
 
+def boxless(rows: Array) -> Array:
+    """Which rows have -1 for a box, as in the tracks of a site with several cameras."""
+    return (rows[:, 2:6] == -1).all(1)
+
+
 def read_detections(path: Path) -> dict[int, Detections]:
     """By frame number, in rising order, with no entry for an empty frame. The order of rows makes no difference."""
     rows, lines = _read(path)
+    _refuse(path, lines, boxless(rows), "has -1 for a box, which a detection needs")
     _refuse(path, lines, (rows[:, 6] < 0) | (rows[:, 6] > 1), "the score must be from 0 to 1")
     rows = rows[(rows[:, 4] > 0) & (rows[:, 5] > 0), :7]  # a box clipped to nothing at the picture's edge
     rows = rows[np.lexsort((*rows.T[5:1:-1], -rows[:, 6], rows[:, 0]))]
@@ -51,7 +57,8 @@ def _read(path: Path) -> tuple[Array, Array]:
     _refuse(path, lines, ~np.isfinite(np.abs(rows[:, :7]).max(1)), "holds a value that is not a finite number")
     _refuse(path, lines, (frame < 1) | (frame != np.floor(frame)), "the frame must be a whole number, counted from 1")
     _refuse(path, lines, frame > MAX_FRAME, f"the frame number is over the limit of {MAX_FRAME:,}")
-    _refuse(path, lines, rows[:, 4:6].min(1) < 0, "the width and height cannot be negative")
+    negative = (rows[:, 4:6].min(1) < 0) & ~boxless(rows)
+    _refuse(path, lines, negative, "the width and height cannot be negative")
     _refuse(path, lines, np.abs(rows[:, 2:6]).max(1) > MAX_PIXEL, f"the box is beyond {MAX_PIXEL:,.0f} pixels")
     crowded = np.bincount(frame.astype(int))[frame.astype(int)] > MAX_PER_FRAME
     _refuse(path, lines, crowded, f"this frame has more than {MAX_PER_FRAME} boxes, which is the limit")
