@@ -1,12 +1,13 @@
 """Reading the files that people type, and those that hold their secrets."""
 
 import contextlib
+import io
 import json
 import os
 import ssl
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 from pydantic import AfterValidator, Field, ValidationInfo
 
@@ -25,6 +26,15 @@ def read_capped(path: Path | str, max_bytes: int) -> bytes:
     if len(raw) > max_bytes:
         raise OSError(None, f"it is over {max_bytes // 1_000_000} MB, the limit for such a file")
     return raw
+
+
+def open_capped(path: Path, max_bytes: int) -> TextIO:
+    """Text that is read as it is needed. A pipe has no size to go by, so it is read at once."""
+    if path.is_file() and path.stat().st_size <= max_bytes:
+        with path.open("rb") as file:
+            return path.open(encoding=encoding_of(file.read(4)), errors="replace")
+    raw = read_capped(path, max_bytes)
+    return io.TextIOWrapper(io.BytesIO(raw), encoding_of(raw), "replace")
 
 
 def encoding_of(raw: bytes) -> str:

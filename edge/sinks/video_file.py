@@ -12,7 +12,7 @@ import numpy as np
 from edge import InputError
 from trackers.arrays import Array
 
-H264 = "libx264", "yuv420p", {"preset": "veryfast", "crf": "21"}
+H264 = "libx264", "yuv420p", {"preset": "ultrafast", "crf": "23"}
 VP9 = "libvpx-vp9", "yuv420p", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"}
 MJPEG = "mjpeg", "yuvj420p", {"qmin": "3", "qmax": "3"}
 ENCODERS = {".mp4": H264, ".mkv": H264, ".mov": H264, ".webm": VP9, ".avi": MJPEG}
@@ -37,7 +37,9 @@ class VideoFile:
     def write(self, image: Array, t_s: float | None = None) -> None:
         """A picture is shown at `t_s`, or else a period after the last."""
         height, width = image.shape[:2]
-        picture = av.VideoFrame.from_ndarray(np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge"), "bgr24")
+        if height % 2 or width % 2:
+            image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+        picture = av.VideoFrame.from_ndarray(image, "bgr24")
         self._tick = max(self._tick + 1, round((t_s or 0) * self._rate))
         picture.pts, picture.time_base = self._tick, 1 / self._rate
         with self._writing():

@@ -1,14 +1,15 @@
 """MOTChallenge text, `frame,id,left,top,width,height,score,x,y,z`, as tools and spreadsheets write it."""
 
-import io
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from edge import InputError
-from edge.config.files import encoding_of, read_capped
+from edge.config.files import open_capped
 from trackers.arrays import Array, Detections
 
 MAX_BYTES = 256_000_000
@@ -21,48 +22,80 @@ CHUNK_BYTES = 1 << 18
 
 COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "x", "y", "z")
 LAYOUT = "frame,id,left,top,width,height,score and perhaps x,y,z"
+NEGATIVE = "the width and height cannot be negative"
 # Where a header's names belong. Corners belong nowhere: read as sizes, they would give wrong boxes.
 PLACES = {name: place for place, name in enumerate(COLUMNS[:7])} | {"w": 4, "h": 5, "conf": 6, "confidence": 6}
 PLACES |= dict.fromkeys(("x2", "y2", "xmax", "ymax", "right", "bottom"), -1)
 
 
 def read_rows(path: Path) -> Array:
-    """The rows in the file's order, shape (N, 10), with -1 in columns that the file leaves out."""
-    return _read(path)[0]
+    """The rows in the file's order, shape (N, 10), with -1 in columns that the file leaves out.
+
+    The tracks of several cameras have no boxes, which is written as -1 too.
+    """
+    return _read(path, list(range(10)), lambda rows, lines: None)
 
 
-def boxless(rows: Array) -> Array:
-    """Which rows have -1 for a box, as in the tracks of a site with several cameras."""
-    return (rows[:, 2:6] == -1).all(1)
-
-
-def read_detections(path: Path) -> dict[int, Detections]:
+def read_detections(path: Path) -> Mapping[int, Detections]:
     """By frame number, in rising order, with no entry for an empty frame. The order of rows makes no difference."""
-    rows, lines = _read(path)
-    _refuse(path, lines, boxless(rows), "has -1 for a box, which a detection needs")
-    _refuse(path, lines, (rows[:, 6] < 0) | (rows[:, 6] > 1), "the score must be from 0 to 1")
-    rows = rows[(rows[:, 4] > 0) & (rows[:, 5] > 0), :7]  # a box clipped to nothing at the picture's edge
-    rows = rows[np.lexsort((*rows.T[5:1:-1], -rows[:, 6], rows[:, 0]))]
-    boxes, scores = np.hstack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]]), rows[:, 6].copy()
-    numbers, starts = np.unique(rows[:, 0].astype(int), return_index=True)
-    bounds = [*starts.tolist(), len(rows)]
-    return {n: Detections(boxes[a:b], scores[a:b]) for n, a, b in zip(numbers.tolist(), bounds, bounds[1:])}
+
+    def check(rows: Array, lines: Array) -> None:
+        _refuse(path, lines, rows[:, 4:6].min(1) < 0, NEGATIVE)
+        _refuse(path, lines, (rows[:, 6] < 0) | (rows[:, 6] > 1), "the score must be from 0 to 1")
+
+    return _ByFrame(_read(path, [0, 2, 3, 4, 5, 6], check))
 
 
-def _read(path: Path) -> tuple[Array, Array]:
-    """The rows, and the line that each is on."""
-    chunks = [(np.empty((0, 10)), np.empty(0, int)), *_chunks(path, _open(path))]
-    rows, lines = (np.concatenate(part) for part in zip(*chunks))
-    frame = rows[:, 0]
+class _ByFrame(Mapping[int, Detections]):
+    """A frame's detections are made when asked for, so that a long file takes little more memory than its rows."""
+
+    def __init__(self, rows: Array) -> None:
+        """Each row is a frame, a box as the file has it, and a score."""
+        frames = rows[:, 0].astype(np.int32)
+        frames[(rows[:, 3] == 0) | (rows[:, 4] == 0)] = 0  # a box clipped to nothing at the picture's edge
+        self._rows, self._order, self._ends = rows, np.argsort(frames), np.bincount(frames).cumsum()
+
+    def __getitem__(self, number: int) -> Detections:
+        if not 0 < number < len(self._ends) or self._ends[number - 1] == self._ends[number]:
+            raise KeyError(number)
+        rows = self._rows[self._order[self._ends[number - 1] : self._ends[number]]]
+        rows = rows[np.lexsort((*rows.T[4:0:-1], -rows[:, 5]))]
+        rows[:, 3:5] += rows[:, 1:3]
+        return Detections(rows[:, 1:5].copy(), rows[:, 5].copy())
+
+    def __iter__(self) -> Iterator[int]:
+        return map(int, np.flatnonzero(np.diff(self._ends)) + 1)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(np.diff(self._ends)))
+
+
+def _read(path: Path, columns: list[int], check: Callable[[Array, Array], None]) -> Array:
+    """Those columns of every row. `check` gets each chunk's whole rows, and the line that each is on."""
+    values, counts = array("d"), np.zeros(MAX_FRAME + 1, np.int32)
+    try:
+        with open_capped(path, MAX_BYTES) as text:
+            for rows, lines in _chunks(path, text):
+                _check_rows(path, rows, lines, counts)
+                check(rows, lines)
+                values.frombytes(rows[:, columns].tobytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return np.frombuffer(values).reshape(-1, len(columns))
+
+
+def _check_rows(path: Path, rows: Array, lines: Array, counts: Array) -> None:
+    """`counts` holds how many boxes each frame has so far."""
+    frame, boxless = rows[:, 0], (rows[:, 2:6] == -1).all(1)
     _refuse(path, lines, ~np.isfinite(np.abs(rows[:, :7]).max(1)), "holds a value that is not a finite number")
     _refuse(path, lines, (frame < 1) | (frame != np.floor(frame)), "the frame must be a whole number, counted from 1")
     _refuse(path, lines, frame > MAX_FRAME, f"the frame number is over the limit of {MAX_FRAME:,}")
-    negative = (rows[:, 4:6].min(1) < 0) & ~boxless(rows)
-    _refuse(path, lines, negative, "the width and height cannot be negative")
+    _refuse(path, lines, (rows[:, 4:6].min(1) < 0) & ~boxless, NEGATIVE)
     _refuse(path, lines, np.abs(rows[:, 2:6]).max(1) > MAX_PIXEL, f"the box is beyond {MAX_PIXEL:,.0f} pixels")
-    crowded = np.bincount(frame.astype(int))[frame.astype(int)] > MAX_PER_FRAME
+    numbers, more = np.unique(frame.astype(int), return_counts=True)
+    counts[numbers] += more
+    crowded = counts[frame.astype(int)] > MAX_PER_FRAME
     _refuse(path, lines, crowded, f"this frame has more than {MAX_PER_FRAME} boxes, which is the limit")
-    return rows, lines
 
 
 def _refuse(path: Path, lines: Array, wrong: Array, message: str) -> None:
@@ -70,15 +103,7 @@ def _refuse(path: Path, lines: Array, wrong: Array, message: str) -> None:
         raise InputError(f"{path}:{lines[wrong.argmax()]}: {message}")
 
 
-def _open(path: Path) -> io.TextIOWrapper:
-    try:
-        raw = read_capped(path, MAX_BYTES)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    return io.TextIOWrapper(io.BytesIO(raw), encoding_of(raw), "replace")
-
-
-def _chunks(path: Path, text: io.TextIOWrapper) -> Iterator[tuple[Array, Array]]:
+def _chunks(path: Path, text: TextIO) -> Iterator[tuple[Array, Array]]:
     """Parse in bulk, and go line by line only through a chunk that fails."""
     next_line, delimiter, width = 1, None, 0
     while chunk := text.readlines(CHUNK_BYTES):

@@ -40,9 +40,13 @@ class _Reel:
     """One camera's input."""
 
     channel: Channel
-    boxes: dict[int, Detections] | None
+    boxes: Mapping[int, Detections] | None
     fps: float
     length: int | None
+
+    def found(self, number: int) -> Detections:
+        assert self.boxes is not None
+        return self.channel.site.calibration.straighten_detections(self.boxes.get(number, NOBODY))
 
 
 class Footage:
@@ -70,23 +74,20 @@ class Footage:
     def _frames(self, name: str) -> Iterator[Frame]:
         reel = self._reels[name]
         if reel.channel.source is None:
-            assert reel.boxes is not None
             for n in range(1, int(self._last_s * reel.fps + 1e-6) + 2 if self.length else 0):
-                yield Frame(n, (n - 1) / reel.fps, None, reel.boxes.get(n, NOBODY), camera=name)
+                yield Frame(n, (n - 1) / reel.fps, None, reel.found(n), camera=name)
             return
         with blaming(name):
             for frame in frames(reel.channel.source):
                 if frame.number == 1 and frame.image is not None:
                     check_aspect(reel.channel.site, frame.image.shape)
-                found = frame.detections if reel.boxes is None else reel.boxes.get(frame.number, NOBODY)
+                found = frame.detections if reel.boxes is None else reel.found(frame.number)
                 yield replace(frame, detections=found, camera=name)
 
 
 def _open(stack: ExitStack, channel: Channel, video: str | None, detections: str | None) -> _Reel:
     site, fps = channel.site, channel.site.camera.fps
     boxes = read_detections(Path(detections)) if detections else None
-    if boxes:
-        boxes = {number: site.calibration.straighten_detections(found) for number, found in boxes.items()}
     if boxes is not None and video is None:
         if fps is None:
             raise InputError("camera.fps is missing: a file of detections has no frame rate of its own")

@@ -5,13 +5,13 @@ A crop is a row of left, top, right, bottom and zoom: network pixels for each ca
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from edge.detectors.network import PADDING, PERSON, VEHICLE
 from trackers.arrays import Array
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
+from trackers.pictures import shrunk
 
 ZOOM = 4
 ZOOM_SPREAD = 1.45  # the most by which the zooms of merged crops differ
@@ -139,10 +139,7 @@ def paint(image: Array, windows: Array, places: Array, height: int, width: int) 
     """Copy windows of the image, in its own whole pixels, to their places."""
     mosaic = np.full((height, width, 3), PADDING, np.uint8)
     for (left, top, right, bottom), (x0, y0, x1, y1) in zip(windows.tolist(), places.tolist()):
-        patch = image[top:bottom, left:right]
-        if len(patch) > 2 * (y1 - y0):  # linear sampling alone would skip pixels, and keep their noise
-            patch = cv2.resize(patch, (2 * (x1 - x0), 2 * (y1 - y0)))
-        cv2.resize(patch, (x1 - x0, y1 - y0), mosaic[y0:y1, x0:x1])
+        shrunk(image[top:bottom, left:right], (x1 - x0, y1 - y0), mosaic[y0:y1, x0:x1])
     return mosaic
 
 

@@ -18,6 +18,7 @@ from edge.detectors.witness.fit import fit_boxes
 from trackers.arrays import Array
 from trackers.ground.camera import Camera
 from trackers.ground.pom import FILLED
+from trackers.pictures import shrunk
 
 PERSON_PX = 36.0  # how tall the middling person is in the small picture
 MOST_PIXELS = 384 * 288
@@ -135,10 +136,7 @@ class Changes:
     def _shrink(self, image: Array) -> Array:
         scale = np.tile(np.divide(image.shape[1::-1], self._camera.image_size), 2)
         left, top, right, bottom = np.rint(self._window * scale).astype(int).tolist()
-        part, (width, height) = image[top:bottom, left:right], self._size
-        if len(part) > 2 * height:  # linear sampling alone would skip pixels, and keep their noise
-            part = cv2.resize(part, (2 * width, 2 * height))
-        return cv2.resize(part, (width, height))
+        return shrunk(image[top:bottom, left:right], self._size)
 
 
 def _bounds(mask: Array) -> Array:

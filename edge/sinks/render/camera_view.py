@@ -1,6 +1,5 @@
 """The camera's picture, with what the pipeline made of it."""
 
-import cv2
 import numpy as np
 import shapely
 
@@ -11,6 +10,7 @@ from edge.sinks.render.places import Places, States, ground_in_view, hull
 from trackers.arrays import Array
 from trackers.ground.camera import Camera
 from trackers.ground.occluders import Block, Occluder
+from trackers.pictures import shrunk
 
 
 class CameraView:
@@ -25,7 +25,7 @@ class CameraView:
         if sighting.frame.image is None:
             image: Array = np.full((*self.size[::-1], 3), pen.GROUND, np.uint8)
         else:
-            image = cv2.resize(sighting.frame.image, self.size, interpolation=cv2.INTER_AREA)
+            image = shrunk(sighting.frame.image, self.size)
         self._places.draw(image, states)
         for outline in self._occluders:
             pen.stroke(image, outline, pen.OCCLUDER)

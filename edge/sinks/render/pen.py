@@ -72,4 +72,5 @@ def tag(image: Array, words: str, foot_px: ArrayLike, colour: Colour, paper: Col
 
 
 def _fixed(pixels: ArrayLike) -> Array:
-    return np.rint(np.clip(np.nan_to_num(np.asarray(pixels, float)), -REACH_PX, REACH_PX) * 2**SHIFT).astype(np.int32)
+    bounded = np.fmin(np.fmax(pixels, -REACH_PX), REACH_PX)  # NaN too goes far outside
+    return np.rint(bounded * 2**SHIFT).astype(np.int32)
