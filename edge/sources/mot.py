@@ -22,25 +22,26 @@ CHUNK_BYTES = 1 << 18
 
 COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "x", "y", "z")
 LAYOUT = "frame,id,left,top,width,height,score and perhaps x,y,z"
-NEGATIVE = "the width and height cannot be negative"
 # Where a header's names belong. Corners belong nowhere: read as sizes, they would give wrong boxes.
 PLACES = {name: place for place, name in enumerate(COLUMNS[:7])} | {"w": 4, "h": 5, "conf": 6, "confidence": 6}
 PLACES |= dict.fromkeys(("x2", "y2", "xmax", "ymax", "right", "bottom"), -1)
 
 
 def read_rows(path: Path) -> Array:
-    """The rows in the file's order, shape (N, 10), with -1 in columns that the file leaves out.
-
-    The tracks of several cameras have no boxes, which is written as -1 too.
-    """
+    """The rows in the file's order, shape (N, 10), with -1 in columns that the file leaves out."""
     return _read(path, list(range(10)), lambda rows, lines: None)
+
+
+def boxless(rows: Array) -> Array:
+    """Which rows have -1 for a box, as in the tracks of a site with several cameras."""
+    return np.asarray((rows[:, 2:6] == -1).all(1))
 
 
 def read_detections(path: Path) -> Mapping[int, Detections]:
     """By frame number, in rising order, with no entry for an empty frame. The order of rows makes no difference."""
 
     def check(rows: Array, lines: Array) -> None:
-        _refuse(path, lines, rows[:, 4:6].min(1) < 0, NEGATIVE)
+        _refuse(path, lines, boxless(rows), "has -1 for a box, which a detection needs")
         _refuse(path, lines, (rows[:, 6] < 0) | (rows[:, 6] > 1), "the score must be from 0 to 1")
 
     return _ByFrame(_read(path, [0, 2, 3, 4, 5, 6], check))
@@ -86,11 +87,11 @@ def _read(path: Path, columns: list[int], check: Callable[[Array, Array], None])
 
 def _check_rows(path: Path, rows: Array, lines: Array, counts: Array) -> None:
     """`counts` holds how many boxes each frame has so far."""
-    frame, boxless = rows[:, 0], (rows[:, 2:6] == -1).all(1)
+    frame = rows[:, 0]
     _refuse(path, lines, ~np.isfinite(np.abs(rows[:, :7]).max(1)), "holds a value that is not a finite number")
     _refuse(path, lines, (frame < 1) | (frame != np.floor(frame)), "the frame must be a whole number, counted from 1")
     _refuse(path, lines, frame > MAX_FRAME, f"the frame number is over the limit of {MAX_FRAME:,}")
-    _refuse(path, lines, (rows[:, 4:6].min(1) < 0) & ~boxless, NEGATIVE)
+    _refuse(path, lines, (rows[:, 4:6].min(1) < 0) & ~boxless(rows), "the width and height cannot be negative")
     _refuse(path, lines, np.abs(rows[:, 2:6]).max(1) > MAX_PIXEL, f"the box is beyond {MAX_PIXEL:,.0f} pixels")
     numbers, more = np.unique(frame.astype(int), return_counts=True)
     counts[numbers] += more
