@@ -1,5 +1,5 @@
 # A Jetson with an IMX219 camera on its CSI port, watching one crossing. raspberry-pi.yaml explains the measurements,
-# and docs/hardware.md the camera and the GPU.
+# docs/cameras.md the camera and docs/hardware.md the GPU.
 
 site: station-road
 

@@ -1,5 +1,5 @@
 # Two network cameras on opposite sides of a road, so that no bus hides a kerb from both. A crossroads takes one on each
-# corner, in the same way. raspberry-pi.yaml explains the measurements, and docs/junction.md the rest.
+# corner, in the same way. raspberry-pi.yaml explains the measurements, and docs/cameras.md the rest.
 
 site: market-street
 time_zone: Europe/London  # for reports

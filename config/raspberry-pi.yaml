@@ -6,7 +6,7 @@ site: high-street  # topics start with kerbwatch/high-street/
 
 camera:
   # For a USB camera, give its name from `ls /dev/v4l/by-id/`. For a network camera, give rtsp://192.0.2.10/stream
-  # with a username and a password_file. docs/hardware.md describes each.
+  # with a username and a password_file. docs/cameras.md describes each.
   source: picamera2
   fps: 10
   # rotation: 180  # degrees clockwise, for a camera that is not mounted upright

@@ -1,4 +1,7 @@
-"""Many ARM builds of onnxruntime abort as they are imported, if a power mode has taken cores offline."""
+"""Many ARM builds of onnxruntime abort as they are imported, if a power mode has taken cores offline.
+
+Under emulation with four of six cores, PyPI's 1.23.2, 1.24.1, 1.25.0 and 1.26.0 did, and 1.18.1 and 1.32.0 did not.
+"""
 
 import subprocess
 import sys

@@ -1,6 +1,9 @@
 """When a network camera's pictures were taken, on our own clock, and whether they are queueing on the way.
 
 No clock is read here. Both kinds of clock last from one connection to the next.
+
+A delay that every picture has had cannot be seen. RTCP reports and X-Timestamp headers would not help: they give the
+camera's own clock, which may be wrong by more than the delay.
 """
 
 import math

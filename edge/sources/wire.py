@@ -1,4 +1,8 @@
-"""Whether a stream's link is ever idle. A slow camera leaves it idle between pictures, and a queue does not."""
+"""Whether a stream's link is ever idle. A slow camera leaves it idle between pictures, and a queue does not.
+
+A link that delivers each picture in fewer than four bursts, or through a relay that passes whole pictures, looks idle
+however slow it is. Small raw H.264 pictures are like this.
+"""
 
 import contextlib
 import os

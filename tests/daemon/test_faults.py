@@ -1,4 +1,4 @@
-"""The fault table of docs/faults.md, on the real daemon and Mosquitto. Faults are chained, to save on starts."""
+"""Faults and failures, on the real daemon and Mosquitto. Faults are chained, to save on starts."""
 
 import json
 import os

@@ -1,4 +1,7 @@
-"""YOLOX on the CPU, for pictures of any size that is a multiple of 32."""
+"""YOLOX on the CPU, for pictures of any size that is a multiple of 32.
+
+It runs in floats: in 8 bits, YOLOX-nano was no faster and lost its detections.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Tells a frozen picture from a quiet street. docs/picture.md has the physics.
+"""Tells a frozen picture from a quiet street.
 
 Only movement and a sensor's noise prove that a picture is live. Mere change does not: a rate-controlled encoder keeps
 reworking a frozen picture, and may change it more than a live one. But a frugal encoder drops the noise, and then a key
