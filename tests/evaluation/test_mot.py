@@ -48,3 +48,12 @@ def test_an_id_twice_in_a_frame_is_refused(tmp_path):
     result = evaluate(tmp_path, [row(1, 1, 100)], [row(3, 5, 100), row(3, 5, 200)])
     assert result.exit_code == 2
     assert "frame 3 holds id 5" in result.output
+
+
+def test_tracks_with_no_boxes_are_scored_on_the_ground(tmp_path):
+    truth = [[n, 1, -1, -1, -1, -1, 1, n, 0, 0] for n in range(1, 11)]
+    tracks = [[n, 5, -1, -1, -1, -1, 1, n, 0.5 if n < 10 else 1.5, 0] for n in range(1, 11)]
+    scores = json.loads(evaluate(tmp_path, truth, tracks, "--json").output)
+    assert list(scores) == ["ground"]
+    assert (scores["ground"]["mota"], scores["ground"]["idf1"]) == (80, 90)
+    assert "no ground positions" in evaluate(tmp_path, truth, [row(1, 1, 100)]).output

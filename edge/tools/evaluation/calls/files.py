@@ -40,13 +40,13 @@ Told = dict[str, list[State]]  # by crossing
 class Table:
     path: Path
     columns: list[str]
-    rows: dict[int, dict[str, str]]  # by line
+    rows: list[tuple[int, dict[str, str]]]  # each with its line
 
     def has(self, *columns: str) -> bool:
         return set(columns) <= set(self.columns)
 
     def parsed(self, parse: Callable[[dict[str, str]], T]) -> Iterator[T]:
-        for line, row in self.rows.items():
+        for line, row in self.rows:
             try:
                 yield parse(row)
             except ValueError as error:
@@ -59,7 +59,7 @@ def read_table(path: Path) -> Table:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=text.partition("\n")[0].count))
     try:
         columns = [name.strip().lower() for name in next(reader, [])]
-        rows = {reader.line_num: dict(zip(columns, map(str.strip, row))) for row in reader if "".join(row).strip()}
+        rows = [(reader.line_num, dict(zip(columns, map(str.strip, row)))) for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise InputError(f"{path}:{reader.line_num}: {error}") from None
     if not rows:
