@@ -2,19 +2,23 @@
 
 from typing import Any
 
+import numpy as np
+
 from edge.config import Site
-from edge.rules.crossing import CrossingRule, Moment
+from edge.rules.crossing import CrossingRule, Moment, Neighbour
 from edge.rules.events import Event, State
 from edge.rules.geometry import Place
-from edge.rules.goals import REACH_M
 from edge.rules.intent import Estimate, IntentModel
+from edge.rules.lines import LineRule
+from edge.rules.nearby import Crowd, stacked
+from edge.rules.opinions import Opinion, Opinions, opinions
 from edge.rules.pace import Paces
-from edge.rules.people import HIDDEN, UNSEEN, Person, confirmed
+from edge.rules.people import HIDDEN, UNSEEN, Sighting, confirmed
 from edge.rules.phase import SignalPhase
 from edge.rules.things import Untracked
 from edge.rules.traffic import Traffic
 from edge.rules.visit import FLICKER_S, Nearest
-from edge.rules.zones import LineRule, ZoneRule
+from edge.rules.zones import ZoneRule
 from edge.trust.verdict import Verdict
 from trackers.arrays import Array
 from trackers.fusion.ground import JoinedMap
@@ -26,11 +30,10 @@ class Rules:
     def __init__(self, site: Site) -> None:
         self._crossings: dict[str, CrossingRule] = {}
         self._counters: dict[str, ZoneRule | LineRule] = {}  # by topic
-        self._people: list[Person] = []  # of the last update, with a row of each kind for each crossing
-        self._places: list[list[Place]] = []
-        self._estimates: list[list[Estimate]] = []
         self._known: set[float] = set()  # the ids of the last frame
         self._traffic, self._untracked, self._paces = Traffic(), Untracked(), Paces()
+        self._sightings: dict[float, Sighting] = {}  # the last of each id, for the lines
+        self._t_s = 0.0
         self._build(site, {})
 
     def update(self, t_s: float, tracks: Array, ground: JoinedMap, verdict: Verdict) -> list[Event]:
@@ -40,27 +43,16 @@ class Rules:
         rows = confirmed(tracks)
         if not verdict.sees:  # a track that nothing confirms coasts on, and has not been looked for and missed
             rows[rows[:, UNSEEN] > FLICKER_S, HIDDEN] = 1.0
-        people = [Person(*row) for row in rows.tolist()]
-        ids = [person.track for person in people]
-        estimates = self._model.update(t_s, rows, ids, verdict.sees).tolist()
-        self._estimates = [list(map(Estimate._make, own)) for own in estimates]
-        self._places = [list(map(Place._make, rule.layout.locate(rows).tolist())) for rule in self._crossings.values()]
-        nearest = list(map(_nearest, zip(*self._places)))
-        if self._crossings:
-            self._untracked.update(t_s, ground)
-            people = self._traffic.update(t_s, people, [each.by_outline for each in nearest])
-            self._paces.update(t_s, people, [each.by_kerb for each in nearest])
-        newcomers = set(ids) - self._known
-        moment = Moment(t_s, people, nearest, newcomers, ground, self._untracked, self._paces, not verdict.sees)
-        self._people = people
-        if people or verdict.sees:  # tracks outlive a gap in the frames
-            self._known = set(ids)
-
-        events = []
-        for crossing, places, own in zip(self._crossings.values(), self._places, self._estimates):
-            events += crossing.update(moment, places, own)
-        for counter in self._counters.values():
-            events += counter.update(t_s, rows, people, "lost" if verdict.sees else "fault")
+        crowd = Crowd(rows)
+        events = self._update_crossings(t_s, crowd, ground, verdict.sees) if self._crossings else []
+        if self._zones:
+            for zone, near in zip(self._zones, crowd.near(self._zones_m)):
+                events += zone.update(t_s, crowd, near, "lost" if verdict.sees else "fault")
+        if self._lines:
+            events += self._update_lines(t_s, crowd)
+        self._t_s = t_s
+        if crowd.people or verdict.sees:  # tracks outlive a gap in the frames
+            self._known = set(crowd.index_of)
         return events
 
     def states(self, verdict: Verdict) -> dict[str, State]:
@@ -77,21 +69,14 @@ class Rules:
         """The crossings that are held for someone out of sight, whom a fresh start would not find."""
         return {name for name, crossing in self._crossings.items() if crossing.holds_someone_unseen()}
 
-    def intents(self) -> list[dict[str, Any]]:
-        """Every caller, and the model's opinion of everyone else near a crossing."""
-        intents = []
-        for (name, crossing), places, estimates in zip(self._crossings.items(), self._places, self._estimates):
-            listed: list[tuple[Person, str | None]] = [*crossing.callers()]
-            near = [person for person, place in zip(self._people, places) if place.kerb_m <= REACH_M]
-            listed += [(p, None) for p in near if not p.in_traffic and all(p is not each for each, _ in listed)]
-            opinions = {person.track: estimate for person, estimate in zip(self._people, estimates)}
-            for person, calling in sorted(listed, key=lambda each: each[0].track):
-                probability, eta_s, _ = (1.0, 0.0, 0) if calling == "waiting" else opinions.get(person.track, (0, 0, 0))
-                chance = round(probability, 2)
-                where = {"hidden": bool(person.hidden), "x": round(person.x_m, 2), "y": round(person.y_m, 2)}
-                opinion = {"probability": chance, "eta_s": round(eta_s, 1) if chance else None, "calling": calling}
-                intents.append({"track": int(person.track), "crossing": name, **opinion, **where})
-        return intents
+    def intents(self) -> Opinions:
+        """Every caller, and everyone else near a kerb."""
+
+        def work_out() -> list[Opinion]:
+            threshold, rules = self._site.intent.threshold, zip(self._crossings.values(), self._neighbours)
+            return [each for rule, near in rules for each in opinions(rule, self._t_s, near, threshold)]
+
+        return Opinions(work_out)
 
     def set_phase(self, crossing: str, phase: str | None) -> None:
         """`walk`, `clearance`, `traffic`, or None when it is unknown."""
@@ -130,6 +115,39 @@ class Rules:
         rules: list[CrossingRule | ZoneRule | LineRule] = [*self._crossings.values(), *self._counters.values()]
         return [event for rule in rules for event in rule.finish(t_s, "shutdown")]
 
+    def _update_crossings(self, t_s: float, crowd: Crowd, ground: JoinedMap, sees: bool) -> list[Event]:
+        """Also marks the riders in the crowd."""
+        rules, newcomers = self._crossings.values(), crowd.index_of.keys() - self._known
+        estimates = self._model.update(t_s, crowd.rows, list(crowd.index_of), sees)
+        places = []  # for each crossing, by person
+        for rule, near in zip(rules, crowd.near(self._crossings_m, leave_none_out=True)):
+            near = crowd.joined(near, followed) if (followed := rule.follows(newcomers)) else near
+            located = rule.layout.locate(crowd.rows[near]).tolist() if near else []
+            places.append(dict(zip(near, map(Place._make, located))))
+        nearest = _nearest(places, len(crowd.people))
+        self._untracked.update(t_s, ground)
+        crowd.people = self._traffic.update(t_s, crowd.people, [each.by_outline for each in nearest])
+        self._paces.update(t_s, crowd.people, [each.by_kerb for each in nearest])
+
+        moment, events = Moment(t_s, newcomers, ground, self._untracked, self._paces, not sees), []
+        for k, (rule, own) in enumerate(zip(rules, places)):
+            self._neighbours[k] = [
+                Neighbour(crowd.people[i], place, Estimate._make(estimates[k, i].tolist()), nearest[i])
+                for i, place in own.items()
+            ]
+            events += rule.update(moment, self._neighbours[k])
+        return events
+
+    def _update_lines(self, t_s: float, crowd: Crowd) -> list[Event]:
+        before, events = self._sightings, []
+        were = [before[person.track].person if person.track in before else person for person in crowd.people]
+        from_m = np.array([(person.x_m, person.y_m) for person in were]).reshape(-1, 2)
+        for line, near in zip(self._lines, crowd.near(self._lines_m, from_m)):
+            events += line.update(t_s, crowd, near, before)
+        self._sightings = {track: before[track] for track in before.keys() & crowd.index_of.keys()}
+        self._sightings |= {person.track: Sighting(t_s, person) for person in crowd.people if not person.hidden}
+        return events
+
     def _build(self, site: Site, phases: dict[str, SignalPhase]) -> None:
         self._site, self._model = site, IntentModel(site)
         scenes = [view.ground for view in site.views.values()]
@@ -141,13 +159,26 @@ class Rules:
         empty = JoinedMap.of_empty(scenes)
         for crossing in self._crossings.values():
             crossing.attach(site, self._model, empty)
-        self._people, self._places, self._estimates = [], [], []
+        self._zones = [rule for rule in self._counters.values() if isinstance(rule, ZoneRule)]
+        self._lines = [rule for rule in self._counters.values() if isinstance(rule, LineRule)]
+        self._crossings_m = stacked([rule.bounds_m for rule in self._crossings.values()])
+        self._zones_m = stacked([rule.bounds_m for rule in self._zones])
+        self._lines_m = stacked([rule.bounds_m for rule in self._lines])
+        self._neighbours: list[list[Neighbour]] = [[] for _ in self._crossings]  # as of the last update
+        self._sightings = {}
 
 
-def _nearest(places: tuple[Place, ...]) -> Nearest:
-    if len(places) == 1:
-        return Nearest(*places, *places)
-    return Nearest(min(places, key=lambda place: place.kerb_m), max(places, key=lambda place: place.inside_m))
+def _nearest(places: list[dict[int, Place]], people: int) -> list[Nearest]:
+    nearest: dict[int, Nearest] = {}
+    for own in places:
+        for index, place in own.items():
+            by_kerb, by_outline, goes_over = nearest.get(index, (place, place, False))
+            nearest[index] = Nearest(
+                place if place.kerb_m < by_kerb.kerb_m else by_kerb,
+                place if place.inside_m > by_outline.inside_m else by_outline,
+                goes_over or place.goes_over,
+            )
+    return [nearest[index] for index in range(people)]
 
 
 def _keep(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

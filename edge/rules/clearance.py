@@ -9,13 +9,20 @@ from edge.rules.visit import Visit
 
 STEP_S = 0.5
 UNTRACKED_MPS = 1.1  # slower than five walkers in six
+SLOW_HOLD_S = 2.0  # so that `needs_longer` is never a blip
 MID_ROAD_M = 2.0  # someone first found so far from both ends had been missed for a while
 
 
 class Clearance:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._untracked_until_s = -math.inf
+        self._untracked_until_s = self._slow_until_s = -math.inf
+
+    def note_slow_walker(self, t_s: float) -> None:
+        self._slow_until_s = t_s + SLOW_HOLD_S
+
+    def needs_longer(self, t_s: float) -> bool:
+        return t_s < self._slow_until_s
 
     def found(self, t_s: float, place: Place) -> None:
         """A new track, while others are crossing. If one of them was missed, so may another be, at the very back."""

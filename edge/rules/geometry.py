@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from edge.config.places import Crossing
+from edge.config.places import BESIDE_M, Crossing
 from edge.rules.people import COLUMNS as PERSON_COLUMNS
 from edge.rules.people import VX, VY, X, Y
 from trackers.arrays import Array
@@ -47,6 +47,11 @@ class Place(NamedTuple):
     @property
     def kerb_m(self) -> float:
         return abs(self.behind_m)
+
+    @property
+    def goes_over(self) -> bool:
+        """Whether they are on or beside the crossing, and move along it more than along the road."""
+        return self.inside_m > -BESIDE_M and abs(self.progress_mps) > self.sideways_mps
 
 
 COLUMNS = len(Place._fields)

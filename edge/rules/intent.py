@@ -19,6 +19,7 @@ WALKING_MPS = 0.4
 COURSE_S = 3.0  # over which the course so far is remembered
 GUESS_S = 0.5  # unseen for longer, a course is only the tracker's guess
 STRIDE_M, STRIDES = 0.3, 64  # the path kept for learning
+SHARED_M = 0.5  # two crossings' kerbs that lie so close, on average, are one
 AWAY_M = 1.0  # nearer to a kerb than this, nobody has walked away yet
 
 PATH = np.dtype(
@@ -55,6 +56,7 @@ class IntentModel:
             self._kerbs[crossing.name] = slice(len(goals), len(goals) + len(crossing.kerbs))
             goals += [goal(layout, kerb, index) for kerb in range(len(crossing.kerbs))]
         self._goals = np.array(goals, GOAL)
+        self._same_as = _shared(self._goals)
         self._frames, self._counts = routes.frames_round(self._goals), routes.no_counts(len(goals))
         self._tracks: list[float] = []
         self._paths = np.zeros(0, PATH)
@@ -71,15 +73,15 @@ class IntentModel:
         for polygon_m in self._linger_m:
             _mark_lingering(depths_m(polygon_m, rows), estimates)
         dt_s, self._t_s = t_s - self._t_s, t_s
-        _estimate(rows, self._paths, dt_s, self._goals, self._counts, self._frames, estimates)
+        _estimate(rows, self._paths, dt_s, self._goals, self._same_as, self._counts, self._frames, estimates)
         return estimates
 
     def arrived(self, track: float, crossing: str, kerb: int) -> None:
         """Someone waits at a kerb or has stepped off it, so their path led there and to no other."""
         path = self._paths[self._tracks.index(track)]
-        trail, reached = _trail(path), self._kerbs[crossing].start + kerb
-        for each in range(len(self._goals)):
-            self._teach(each, trail, each == reached)
+        trail, reached = _trail(path), self._same_as[self._kerbs[crossing].start + kerb]
+        for each in routes.passed(self._frames, trail):
+            self._teach(each, trail, self._same_as[each] == reached)
         path["strides"], path["used"] = 0, reached + 1
 
     def learned(self) -> dict[str, Any]:
@@ -103,31 +105,44 @@ class IntentModel:
     def _line_up(self, tracks: list[float]) -> None:
         """Keep one path for each row of people, and learn from those that have ended."""
         known = {track: index for index, track in enumerate(self._tracks)}
+        were = np.array([known.pop(track, -1) for track in tracks], np.int64)
         paths = np.zeros(len(tracks), PATH)
-        for index, track in enumerate(tracks):
-            if track in known:
-                paths[index] = self._paths[known.pop(track)]
+        paths[were >= 0] = self._paths[were[were >= 0]]
         for index in known.values():
             self._ended(self._paths[index])
         self._tracks, self._paths = tracks, paths
 
     def _ended(self, path: Any) -> None:
         """Only someone seen to walk away from a kerb did not want it. Anyone else may just have been lost."""
-        if len(trail := _trail(path)):
-            heading, offsets_m = trail[-1, 2], self._goals["points_m"] - trail[-1, :2]
-            receding = offsets_m.mean(1) @ (math.cos(heading), math.sin(heading)) < 0
-            for kerb in np.flatnonzero(receding & (np.linalg.norm(offsets_m, axis=2).min(1) > AWAY_M)):
-                if kerb + 1 != path["used"]:
-                    self._teach(int(kerb), trail, False)
+        trail = _trail(path)
+        for kerb in routes.passed(self._frames, trail):
+            heading, offsets_m = trail[-1, 2], self._goals["points_m"][kerb] - trail[-1, :2]
+            receding = offsets_m.mean(0) @ (math.cos(heading), math.sin(heading)) < 0
+            if (
+                receding
+                and np.linalg.norm(offsets_m, axis=1).min() > AWAY_M
+                and self._same_as[kerb] + 1 != path["used"]
+            ):
+                self._teach(kerb, trail, False)
 
     def _teach(self, kerb: int, trail: Array, wanted: bool) -> None:
-        if self._learns and self._trusted and len(trail):
+        if self._learns and self._trusted:
             routes.teach(self._counts[kerb], self._frames[kerb], trail, wanted)
 
 
 def outline(crossing: Crossing) -> list[Any]:
     """What a crossing's routes were learned for, as JSON holds it."""
     return [[list(point) for point in line] for line in (crossing.polygon, *crossing.kerbs)]
+
+
+def _shared(goals: Array) -> Array:
+    """For each goal, the first that is the same kerb. No course tells which of its crossings a walker wants."""
+    same_as = np.arange(len(goals))
+    for k, points_m in enumerate(goals["points_m"]):
+        gaps_m = np.linalg.norm(goals["points_m"][: k + 1, :, None] - points_m, axis=3)
+        close = np.minimum(gaps_m.min(1).mean(1), gaps_m.min(2).mean(1)) < SHARED_M
+        same_as[k] = same_as[np.argmax(close & (goals["normal"][: k + 1] @ goals["normal"][k] > 0))]
+    return same_as
 
 
 def _trail(path: Any) -> Array:
@@ -144,28 +159,32 @@ def _mark_lingering(depths: Array, estimates: Array) -> None:
 
 @kernel
 def _estimate(
-    rows: Array, paths: Array, dt_s: float, goals: Array, counts: Array, frames: Array, estimates: Array
+    rows: Array, paths: Array, dt_s: float, goals: Array, same_as: Array, counts: Array, frames: Array, estimates: Array
 ) -> None:
     for i in range(len(rows)):
         row = rows[i]
         turn = _follow(paths[i], row, dt_s)
         if row[SPEED] < WALKING_MPS or (row[HIDDEN] and row[UNSEEN] > GUESS_S):
             continue
-        heading, total = math.atan2(row[VY], row[VX]), 1.0  # the odds of "onward"
+        heading = math.atan2(row[VY], row[VX])
         if not row[HIDDEN]:
             _stride(paths[i], row, heading)
+        by_kerb = np.zeros(len(goals))
         for k in range(len(goals)):
+            if not routes.covers(frames[k], row[X], row[Y]):
+                continue
             distance_m, estimate = gap_m(goals[k], row[X], row[Y]), estimates[goals[k]["crossing"], i]
             if distance_m < REACH_M and not estimate[LINGERING]:
                 odds, walk_m = weigh(goals[k], row, heading, turn, distance_m)
                 odds = routes.recall(counts[k], frames[k], row[X], row[Y], heading, odds)
-                total += odds
+                by_kerb[same_as[k]] = max(by_kerb[same_as[k]], odds)
                 estimate[PROBABILITY] += odds
                 estimate[ETA] += odds * walk_m / row[SPEED]
+        total = 1.0 + by_kerb.sum()  # the odds of "onward" are 1
         for estimate in estimates[:, i]:
             if estimate[PROBABILITY] > 0:
                 estimate[ETA] /= estimate[PROBABILITY]
-                estimate[PROBABILITY] /= total
+                estimate[PROBABILITY] = min(estimate[PROBABILITY] / total, 1.0)
 
 
 @kernel

@@ -32,7 +32,7 @@ class Paces:
 
     def is_slow(self, track: float) -> bool | None:
         """None until they have been seen to walk far enough."""
-        return self._walks[track].slow if track in self._walks else None
+        return self._walks[track].slow
 
 
 class _Walk:

@@ -113,7 +113,7 @@ class CrossingFinished(_PersonEvent):
     from_kerb: FromKerb
     reason: Annotated[
         Literal["crossed", "turned_back", "left", Interruption],
-        Field(description="`left` is by the side, as a rider, or close to where they were first found in the road."),
+        Field(description="`left` is by the side, as a rider, or without getting anywhere."),
     ]
     duration_s: Annotated[float, Field(ge=0, description="Since `crossing_started`.")]
 

@@ -69,6 +69,11 @@ class Person(NamedTuple):
         )
 
 
+class Sighting(NamedTuple):
+    t_s: float
+    person: Person
+
+
 COLUMNS = len(Person._fields) - len(Person._field_defaults)
 ID, X, Y, VX, VY, SPEED, HIDDEN, UNSEEN, AGE, POSITION_VARIANCE, VELOCITY_VARIANCE, BIKE, STATURE, LYING = range(
     COLUMNS

@@ -1,6 +1,6 @@
 """The pipeline's whole output."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -45,7 +45,7 @@ class Result:
     events: list[Event]
     states: dict[str, State]  # by topic
     holding_unseen: Set[str]  # the crossings that are held for someone out of sight
-    intents: list[dict[str, Any]]  # the model's opinion of everyone near a crossing
+    intents: Sequence[dict[str, Any]]  # who calls each crossing, and why; to be read before the next step, if at all
     alarms: list[Alarm]  # what a technician should look at
     vitals: Mapping[str, Any] = field(default_factory=dict)  # the daemon's figures about itself
 

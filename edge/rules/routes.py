@@ -25,6 +25,21 @@ def frames_round(goals: Array) -> Array:
     return np.column_stack([low, (high - low).max(1) / (CELLS - 1)])
 
 
+@kernel
+def covers(frame: Array, x: float, y: float) -> bool:
+    side_m = frame[2] * (CELLS - 1)
+    return bool(0 <= x - frame[0] <= side_m and 0 <= y - frame[1] <= side_m)
+
+
+def passed(frames: Array, trail: Array) -> list[int]:
+    """The kerbs of which a path may have something to teach."""
+    if not len(trail):
+        return []
+    low, high = frames[:, :2] - frames[:, 2:], frames[:, :2] + CELLS * frames[:, 2:]
+    touched = ((trail[:, :2].max(0) >= low) & (trail[:, :2].min(0) <= high)).all(1)
+    return [int(kerb) for kerb in np.flatnonzero(touched)]
+
+
 def no_counts(kerbs: int) -> Array:
     return np.zeros((kerbs, CELLS, CELLS, HEADINGS, 2), np.float32)
 
@@ -81,8 +96,9 @@ def teach(counts: Array, frame: Array, trail: Array, wanted: bool) -> None:
                 for h in range(round(w) - 2, round(w) + 3):
                     turned = ((w - h) * 2 * math.pi / HEADINGS / SPREAD_RAD) ** 2
                     marks[i, j, h % HEADINGS] = max(marks[i, j, h % HEADINGS], math.exp(-0.5 * (apart + turned)))
-    for index in np.ndindex(marks.shape):
-        if marks[index] > 0.05:
-            cell = counts[index]
-            kept = min(MEMORY_PEOPLE / (cell[ALL] + marks[index]), 1.0)
-            cell[WANTED], cell[ALL] = kept * (cell[WANTED] + wanted * marks[index]), kept * (cell[ALL] + marks[index])
+    cells = counts.reshape(-1, 2)
+    for index, mark in enumerate(marks.ravel()):
+        if mark > 0.05:
+            cell = cells[index]
+            kept = min(MEMORY_PEOPLE / (cell[ALL] + mark), 1.0)
+            cell[WANTED], cell[ALL] = kept * (cell[WANTED] + wanted * mark), kept * (cell[ALL] + mark)

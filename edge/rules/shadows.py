@@ -4,8 +4,7 @@ A shadow is closed when all the ground round it is in view. Nobody can then go i
 blind or a vehicle hides the way.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ import shapely
 
 from edge.config.places import Zone
 from edge.rules.grid import Grid
-from edge.rules.people import BELIEVED_AFTER_S, LOST_HOLD_S, SAME_PERSON_M, Person
+from edge.rules.people import BELIEVED_AFTER_S, LOST_HOLD_S, SAME_PERSON_M, Person, Sighting
 from edge.rules.phase import CYCLE_S
 from trackers.arrays import Array
 from trackers.fusion.ground import JoinedMap
@@ -26,11 +25,6 @@ STEP_S = 1.0  # of walking, between the shadow and the last or first sighting
 MISSED_S = 1.0  # someone who is back so soon, under their own id, was only missed
 THROUGH_S = 8.0  # whoever stays in for longer is not passing through
 MOST_INSIDE = 32
-
-
-class Sighting(NamedTuple):
-    t_s: float
-    person: Person
 
 
 class Shadow:
@@ -118,6 +112,9 @@ class Shadows:
                 waiting = ~shapely.contains_xy(lingering, *grid.centres_m[cells & grid.waiting].T)
                 self._shadows.append(Shadow(grid, cells, int(waiting.sum()) * grid.cell_m**2 >= STANDING_ROOM_M2))
 
+    def places_m(self) -> list[Array]:
+        return [shadow.places_m for shadow in self._shadows]
+
     def carry_over(self, old: "Shadows") -> None:
         self._sightings, self._t_s = old._sightings, old._t_s
         for shadow in self._shadows:
@@ -126,7 +123,7 @@ class Shadows:
                 shadow.has_caller |= was.has_caller
                 shadow.has_stayer |= was.has_stayer
 
-    def count(self, t_s: float, people: list[Person], calls: Callable[[float], bool]) -> None:
+    def count(self, t_s: float, people: Iterable[Person], calls: Callable[[float], bool]) -> None:
         """Take in who has gone out of sight, and who has come into it. `calls` says whether a track has a call."""
         if not self._shadows:
             return

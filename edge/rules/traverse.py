@@ -48,8 +48,8 @@ class Traverse:
         self.clear_s = math.inf  # as of the last sighting; infinite for someone who makes no progress
         self.due_s = t_s  # if they go out of sight, they are taken to be there until then, whatever is seen
         self._length_m, self._pace_mps, self._moved_to = length_m, place.progress_mps, person
-        joined = entry_kerb is None or place.inside_m < -BESIDE_M / 2  # from the side, or under a new id
-        self._joined_m = place.along_m if joined else None
+        # Whoever is found again at the far kerb has crossed unseen. Anyone else must be seen to get somewhere.
+        self._joined_m = place.along_m if entry_kerb in (None, place.kerb) else None
         self.sighted(t_s, 0.0, person, place)
 
     def sighted(self, t_s: float, elapsed_s: float, person: Person, place: Place) -> None:
@@ -75,5 +75,6 @@ class Traverse:
         if place.road_m < 0 and place.kerb == self.entry_kerb:
             return "turned_back"
         end_m = END_SHARE * self._length_m
-        got_nowhere = self._joined_m is not None and abs(place.along_m - self._joined_m) < max(end_m, BESIDE_M)
+        least_m = max(end_m, min(BESIDE_M, self._length_m / 2))
+        got_nowhere = self._joined_m is not None and abs(place.along_m - self._joined_m) < least_m
         return "left" if got_nowhere or (place.road_m >= 0 and place.ends_m > end_m) else "crossed"

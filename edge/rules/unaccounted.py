@@ -31,7 +31,7 @@ class Caller:
     seen: Person  # the last sighting that was surely of them
     taken_s: float
     stands_there: Visit | None  # whoever was taken for them, for as long as they stand just where the caller stood
-    needs_longer: bool
+    is_slow: bool
 
 
 class Unaccounted:
@@ -50,7 +50,7 @@ class Unaccounted:
         cover = NEVER_SEEN | BEHIND_VEHICLE | NOT_LOOKED_AT if call.waiting_since_s is None else None
         if where.any_in(self._grid.waiting, cover):
             stood = visit.seen.speed_mps < STILL_MPS
-            self._add(Caller(where, visit.seen_s, visit.seen, t_s, visit if stood else None, visit.needs_longer))
+            self._add(Caller(where, visit.seen_s, visit.seen, t_s, visit if stood else None, visit.is_slow))
 
     def watch_edge(self, visit: Visit, t_s: float) -> None:
         """A waiter who steps into hiding as a stranger steps out is never missed, so the search begins before."""
@@ -60,7 +60,7 @@ class Unaccounted:
         ahead = self._grid.at(np.array([(step.x_m, step.y_m) for step in map(seen.after, (STEP_S / 2, STEP_S))]))
         searched = any(t_s - each.taken_s < STANDS_S and each.seen.track == seen.track for each in self.callers)
         if (self._grid.hiding[ahead] & self._grid.waiting[ahead]).any() and not searched:
-            self._add(Caller(Whereabouts(self._grid, t_s, seen), t_s, seen, t_s, None, visit.needs_longer))
+            self._add(Caller(Whereabouts(self._grid, t_s, seen), t_s, seen, t_s, None, visit.is_slow))
 
     def update(self, t_s: float, untracked: Untracked, blind: bool, given_up_s: float) -> None:
         for caller in self.callers:

@@ -13,7 +13,7 @@ from edge.rules.intent import Estimate
 from edge.rules.people import BELIEVED_AFTER_S, Held, Person, Presence
 from edge.rules.phase import SignalPhase
 from edge.rules.traverse import Traverse, is_off, is_on, walks_in
-from edge.rules.waiting import PARKED_M, STAND_S, STANDING_MPS, Waiting
+from edge.rules.waiting import STAND_S, STANDING_MPS, Waiting
 from edge.rules.whereabouts import Whereabouts
 
 CALL_AFTER_S = 0.2
@@ -39,6 +39,7 @@ class Nearest(NamedTuple):
 
     by_kerb: Place
     by_outline: Place
+    goes_over: bool  # they are on or beside one of them, and go its way
 
 
 @dataclass(eq=False)
@@ -64,9 +65,9 @@ class Visit(Presence):
         self.double_of: set[object] = set()  # the calls that may really be theirs
         self.is_where_people_wait = False  # as of the last sighting
         self.walked_up = False  # they were seen on their way, so the start of any wait is known
-        self.needs_longer = False
+        self.is_slow = False  # by the pace last measured, under any of their ids
         self._kerb: int | None = None  # at which they were last seen
-        self._setting, self._waiting = setting, Waiting(setting.layout.undrawn_kerbs, person)
+        self._setting, self.waiting = setting, Waiting(setting.layout, person)
         self._intent_open = False
         self._road_seen_empty = False  # since their last sighting, so no estimate can put them there
         self._heading, self._leaving, self._stepping = Held(), Held(), Held()
@@ -75,6 +76,11 @@ class Visit(Presence):
     def on_crossing(self) -> bool:
         """Someone who steps on counts at once, though it is too soon for an event."""
         return self.traverse is not None or self._stepping.since_s is not None
+
+    @property
+    def is_crossing_here(self) -> bool:
+        """Not merely beside these bars, on their way over another crossing."""
+        return self.traverse is not None and self.traverse.announced
 
     @property
     def waiting_since_s(self) -> float | None:
@@ -154,8 +160,9 @@ class Visit(Presence):
         return not self.whereabouts or self.t_s - self.seen_s <= GUESS_S or self.whereabouts.hidden_near(self.person)
 
     def _announce_start(self, traverse: Traverse, place: Place, nearest: Nearest) -> list[Event]:
-        """Someone beside these bars who is nearer to another crossing's counts here too, but crosses only there."""
-        if traverse.announced or place.inside_m < min(nearest.by_outline.inside_m, 0.0):
+        """Someone who is nearer to another crossing's bars, or goes its way, counts here but crosses only there."""
+        elsewhere = nearest.goes_over and not place.goes_over
+        if traverse.announced or elsewhere or place.inside_m < min(nearest.by_outline.inside_m, 0.0):
             return []
         from_kerb = traverse.entry_kerb is not None
         traverse.announced, self._intent_open, self.arrived = True, False, from_kerb and not self.person.hidden
@@ -172,13 +179,13 @@ class Visit(Presence):
         if self._stepping(is_off(place, nearest.by_kerb), self.t_s, STEP_AFTER_S):
             outcome = traverse.outcome(place)
             if outcome == "turned_back":
-                self._waiting.has_crossed = False
+                self.waiting.has_crossed = False
             elif traverse.announced:
                 self._leave_kerb()
             return self._end_traverse(self.t_s, outcome)
         traverse.sighted(self.t_s, elapsed_s, self.person, place)
         events = self._announce_start(traverse, place, nearest)
-        walks_on = place.road_m > (GUTTER_M if self.person.speed_mps >= STANDING_MPS else PARKED_M)
+        walks_on = place.road_m > (GUTTER_M if self.person.speed_mps >= STANDING_MPS else self.waiting.furthest_m)
         if traverse.announced and walks_on and place.drawn_m < 0:
             self._leave_kerb()
         return events
@@ -186,28 +193,28 @@ class Visit(Presence):
     def _follow_call(self, elapsed_s: float, place: Place, estimate: Estimate, nearest: Nearest) -> list[Event]:
         t_s, person, in_linger_zone = self.t_s, self.person, estimate.lingering > 0
         rival_m = place.kerb_m - nearest.by_kerb.kerb_m
-        waits = self._waiting.update(t_s, elapsed_s, person, place, in_linger_zone, rival_m)
+        waits = self.waiting.update(t_s, elapsed_s, person, place, in_linger_zone, rival_m)
         likely = estimate.probability > self._setting.threshold and not (self.traverse or person.may_be_traffic)
         heads = self._heading(likely, t_s, CALL_AFTER_S - elapsed_s)  # a frame speaks for the time since the last
         if not person.hidden:
-            self.is_where_people_wait = self._waiting.is_near(place, in_linger_zone) and not self._waiting.has_crossed
+            self.is_where_people_wait = self.waiting.is_near(place, in_linger_zone) and not self.waiting.has_crossed
         if waits or heads:
             self.call = self.call or Call(t_s, self._setting.phase.clock_for_new_call(), estimate, guessed=True)
             self.call.borrowed = False
             if waits and self.call.waiting_since_s is None:
                 self.call.waiting_since_s = max(t_s - STAND_S, self.first_s)
-                self.arrived = not self._waiting.has_crossed
+                self.arrived = not self.waiting.has_crossed
         if not self.call:
             return []
         self.call.guessed &= bool(person.hidden)
         wants = waits or heads or estimate.probability >= KEEP_PROBABILITY
-        stays = wants or self.traverse or self._waiting.is_near(place, in_linger_zone)
+        stays = wants or self.traverse or self.waiting.is_near(place, in_linger_zone)
         if (wants or not person.hidden) and self._leaving(not stays, t_s, CANCEL_AFTER_S):
             return self._end_call(t_s, "turned_away")
         return self._announce_intent(t_s, self.call, estimate)
 
     def _announce_intent(self, t_s: float, call: Call, estimate: Estimate) -> list[Event]:
-        if self._intent_open or call.borrowed or (self.traverse and self.traverse.announced):
+        if self._intent_open or call.borrowed or self.is_crossing_here:
             return []
         self._intent_open = True
         if call.waiting_since_s is not None:
@@ -220,7 +227,7 @@ class Visit(Presence):
 
     def _leave_kerb(self) -> None:
         self.call = None
-        self._waiting.left_kerb()
+        self.waiting.left_kerb()
 
     def _end_traverse(self, t_s: float, reason: str) -> list[Event]:
         traverse, self.traverse, self._stepping.since_s = self.traverse, None, None

@@ -1,20 +1,15 @@
-"""Who is in a zone, and who passes over a line."""
-
-import math
-from itertools import pairwise
-from typing import NamedTuple
+"""Who is in a zone."""
 
 import numpy as np
 
-from edge.config.places import Line, Zone
+from edge.config.places import Zone
 from edge.rules.events import Event, State
-from edge.rules.geometry import depths_m, distances_m
-from edge.rules.people import LOST_HOLD_S, SAME_PERSON_M, Held, Person, Presence, Roster
-from trackers.arrays import Array
+from edge.rules.geometry import depths_m
+from edge.rules.nearby import Crowd, bounds_m
+from edge.rules.people import COLUMNS, LOST_HOLD_S, Held, Person, Presence, Roster
 
 ENTER_AFTER_S = 0.3
 LEAVE_MARGIN_M, LEAVE_AFTER_S = 0.4, 0.6
-DEAD_BAND_M, OVER_AFTER_S = 0.25, 0.2
 
 
 class Stay(Presence):
@@ -29,15 +24,20 @@ class ZoneRule:
     """Only a sighting takes someone in or out, so that a guess about a hidden person changes nothing."""
 
     def __init__(self, zone: Zone) -> None:
-        self.place = zone
+        self.place, self.bounds_m = zone, bounds_m(zone.polygon, LEAVE_MARGIN_M)
         self._polygon_m = np.array(zone.polygon, np.float64)
         self._stays: Roster[Stay] = Roster()
         self._entered, self._t_s = 0, 0.0
+        depths_m(self._polygon_m, np.empty((0, COLUMNS)))  # compiles now, not when the first person comes
 
-    def update(self, t_s: float, rows: Array, people: list[Person], lost_reason: str) -> list[Event]:
+    def update(self, t_s: float, crowd: Crowd, near: list[int], lost_reason: str) -> list[Event]:
         self._t_s = t_s
+        if not (near or self._stays):
+            return []
+        near = crowd.joined(near, self._stays)
+        people = [crowd.people[index] for index in near]
         events: list[Event] = []
-        for person, depth_m in zip(people, depths_m(self._polygon_m, rows).tolist()):
+        for person, depth_m in zip(people, depths_m(self._polygon_m, crowd.rows[near]).tolist()):
             stay = self._stays.get(person.track)
             if stay is None and depth_m > -LEAVE_MARGIN_M:
                 stay = self._stays.adopt(person, people)
@@ -83,87 +83,3 @@ class ZoneRule:
         return [
             stay.seen.event("zone_left", t_s, stay.track, zone=self.place.name, reason=reason, duration_s=duration_s)
         ]
-
-
-class Passage:
-    def __init__(self, t_s: float, person: Person) -> None:
-        self.seen_s, self.seen = t_s, person
-        self.found_s = t_s  # when they last came into sight
-        self.committed = False  # has been clear of the line, on one side
-        self.cuts = 0  # since then: anticlockwise about the line's first point, less clockwise
-        self.over = Held()
-
-    def took_over_from(self, other: "Passage") -> bool:
-        """Whether this came into sight only once the other was out of it, and is where the other would be."""
-        if not 0 < self.found_s - other.seen_s <= LOST_HOLD_S:
-            return False
-        return other.seen.after(self.seen_s - other.seen_s).gap_m(self.seen) < SAME_PERSON_M
-
-
-class Count(NamedTuple):
-    t_s: float
-    direction: str
-    passage: Passage
-
-
-class LineRule:
-    """The path from sighting to sighting must cut the line itself, and then stay beyond a dead band."""
-
-    def __init__(self, line: Line, right_handed: bool) -> None:
-        self.place = line
-        self._points_m = np.array(line.points, np.float64)
-        self._directions = ("left_to_right", "right_to_left") if right_handed else ("right_to_left", "left_to_right")
-        self._passages: dict[float, Passage] = {}
-        self._counts = {"left_to_right": 0, "right_to_left": 0}
-        self._recent: list[Count] = []
-        self._t_s = 0.0
-
-    def update(self, t_s: float, rows: Array, people: list[Person], lost_reason: str) -> list[Event]:
-        events = []
-        known, self._passages = self._passages, {}
-        before_s, self._t_s = self._t_s, t_s
-        for person, distance_m in zip(people, distances_m(self._points_m, rows).tolist()):
-            passage = self._passages[person.track] = known.get(person.track) or Passage(t_s, person)
-            if person.hidden:
-                continue
-            if passage.seen_s < before_s:
-                passage.found_s = t_s
-            was, passage.seen, passage.seen_s = passage.seen, person, t_s
-            if passage.committed and math.hypot(person.x_m - was.x_m, person.y_m - was.y_m) >= distance_m:
-                passage.cuts += self._cuts(was, person)
-            passage.committed |= distance_m > DEAD_BAND_M
-            if passage.over(passage.cuts and distance_m > DEAD_BAND_M, t_s, OVER_AFTER_S):
-                direction = self._directions[passage.cuts > 0]
-                passage.cuts, passage.over = 0, Held()
-                events += self._count(Count(t_s, direction, passage))
-        return events
-
-    def finish(self, t_s: float, reason: str) -> list[Event]:
-        return []
-
-    def state(self, trusted: bool) -> State:
-        return dict(self._counts) if trusted else dict.fromkeys(self._counts)
-
-    def _count(self, new: Count) -> list[Event]:
-        """Unless the same passage has just been counted under another id."""
-        self._recent = [each for each in self._recent if new.t_s - each.t_s <= LOST_HOLD_S]
-        for each in self._recent:
-            if each.direction == new.direction and new.passage.took_over_from(each.passage):
-                self._recent.remove(each)
-                return []
-        self._recent.append(new)
-        self._counts[new.direction] += 1
-        person = new.passage.seen
-        return [person.event("line_crossed", new.t_s, int(person.track), line=self.place.name, direction=new.direction)]
-
-    def _cuts(self, was: Person, now: Person) -> int:
-        step = (was.x_m, was.y_m), (now.x_m, now.y_m)
-        return sum(
-            _is_left(start, end, step[1]) - _is_left(start, end, step[0])
-            for start, end in pairwise(self.place.points)
-            if _is_left(*step, start) != _is_left(*step, end)
-        )
-
-
-def _is_left(start: tuple[float, float], end: tuple[float, float], point: tuple[float, float]) -> bool:
-    return (end[0] - start[0]) * (point[1] - start[1]) > (end[1] - start[1]) * (point[0] - start[0])

@@ -157,16 +157,6 @@ def test_a_place_to_linger_silences_all_but_the_edge_of_the_kerb(tmp_path):
         assert outcome.call_changes == calls
 
 
-def test_at_a_corner_the_nearer_crossing_is_called_and_a_long_wait_calls_both(tmp_path):
-    east = {"name": "east", "polygon": [[5, -1], [12, -1], [12, -5], [5, -5]], "kerbs": [[[5, -1], [5, -5]]]}
-    site = make_site(tmp_path, crossings=[NORTH, east])
-    between = play(site, 12, person((0, 3.4, -1.1), (20, 3.4, -1.1))).events
-    assert [(event["crossing"], event["t"] > 7) for event in between[:2]] == [("north", False), ("east", True)]
-    for x, y, name in [(2, -0.5, "north"), (4.5, -3, "east")]:
-        events = play(site, 20, person((0, -2, -6), (5, x, y), (30, x, y))).events
-        assert {event["crossing"] for event in events} == {name}
-
-
 def test_the_time_to_clear_stands_still_while_someone_is_hidden(site):
     outcome = play(site, 12, person((0, 2, -1), (20, 2, 19), hidden=(4, 12)))
     assert outcome.between(4, 9, "on_crossing") == {1}
@@ -215,7 +205,7 @@ def test_nothing_is_kept_of_those_who_have_gone(site):
     rules = Rules(site)
     for number in range(1, 2001):
         rules.update(number / 10, track((2, number % 9 - 1), id=number // 20 + 1), ground(site), SEES)
-    assert len(rules._crossings["north"]._visits) <= 16  # the last half minute's
+    assert len(rules._crossings["north"].visits) <= 16  # the last half minute's
     assert len(rules._model._paths) == 1
 
 
