@@ -10,7 +10,8 @@ from edge.reports.messages import MAX_BYTES, CrossingState, Event, Health, Heart
 from edge.reports.timeline import UNEXPLAINED, Timeline
 
 MAX_SITES, MAX_CROSSINGS = 10_000, 100
-NUMBERED_ID = re.compile(r"(.+)-(\d{1,12})")  # the run, and the event's number in it
+NUMBERED_ID = re.compile(r"([0-9a-f]{12})-([0-9]{1,12})")  # the run, and the event's number in it
+LINK_ALARMS = "not_connected", "slow_broker"  # each makes its crossing read as a fault
 
 
 class Ledger:
@@ -80,15 +81,11 @@ class Unit:
 
     def crossing(self, name: str, state: CrossingState, retained: bool, now_s: float) -> None:
         name = name if name and name in self._timelines else checked_name(name)
-        timeline, is_will = self._timeline(name), state.seq == 0
-        if retained:  # of unknown age
-            return
-        if is_will:  # its time is that of the connection
-            timeline.end(now_s)
-            self._change(f"crossing/{name}", state.stored(), now_s, now_s)
-            return
-        time_s = self._beat(timeline, state, self._cause(name) if state.reason == "fault" else WATCHING, now_s)
-        self._change(f"crossing/{name}", state.stored(), time_s, now_s)
+        timeline = self._timeline(name)
+        if not retained:  # or it is of unknown age
+            time_s = self._beat(timeline, state, self._cause(name) if state.reason == "fault" else WATCHING, now_s)
+            is_will = state.seq == 0  # which bears the time of its connection
+            self._change(f"crossing/{name}", state.stored(), now_s if is_will else time_s, now_s)
 
     def health(self, health: Health, retained: bool, now_s: float) -> None:
         self._health, time_s = health, now_s
@@ -116,7 +113,7 @@ class Unit:
     def _cause(self, crossing: str) -> str:
         if not (health := self._health):
             return UNEXPLAINED
-        of_link = [each.alarm for each in health.alarms if each.crossing == crossing and each.alarm == "slow_broker"]
+        of_link = [each.alarm for each in health.alarms if each.crossing == crossing and each.alarm in LINK_ALARMS]
         return next(filter(None, [*health.faults, health.crossing_faults.get(crossing), *of_link]), UNEXPLAINED)
 
     def _timeline(self, crossing: str) -> Timeline:

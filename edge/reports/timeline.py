@@ -20,7 +20,9 @@ class Timeline:
 
     def beat(self, time_s: float, fault: str, valid_for_s: float, now_s: float) -> None:
         if self._fault == UNEXPLAINED and fault != WATCHING:
-            self._fault = fault
+            self._fault = fault  # `health` travels apart from a crossing's state, and can be later or earlier
+        elif fault == UNEXPLAINED and self._from_s is not None:
+            fault = self._fault or fault
         if not 0 <= time_s - self._last_s <= valid_for_s:
             self.end(now_s)
             self._run_from_s = time_s

@@ -171,3 +171,15 @@ def test_the_fleets_page_puts_trouble_first_keeps_names_text_and_fits_a_phone(of
         assert "camera down: <b>east (<script>alert(1)</script>)" in page.inner_text(".fleet")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert len(requests) == 1 and not page.locator("img, script").count()
+
+
+def test_a_crossing_that_the_broker_refuses_is_a_fault_and_one_that_was_removed_is_not(office):
+    unit = SimulatedUnit("high-street", ["kept", "refused", "removed"])
+    heard = beats(unit, 0, 900)
+    unit.crossings, unit.health = ["kept"], {"alarms": [{"alarm": "not_connected", "crossing": "refused"}]}
+    for now_s, messages in beats(unit, 7200, 8100):
+        will = messages[0][1] | {"call": True, "reason": "fault", "seq": 0}
+        heard.append((now_s, [*messages, ("kerbwatch/high-street/crossing/refused", will)]))
+    office.hear(*heard, listening=[(NOON_S, NOON_S + 8100)])
+    assert cells(office.rows("--from", "2027-01-04T14:00"), "available_percent") == [["100"], ["0"], [""]]
+    assert "Not connected" in office.page.read_text()

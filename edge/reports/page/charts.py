@@ -11,7 +11,7 @@ from edge.reports.figures import Crossing
 from edge.reports.page import wording
 from edge.reports.period import Period
 
-MAX_BARS, MAX_LABELS = 200, 6
+MAX_BARS, MAX_LABELS = 200, 5
 STEPS = (1, 2, 4, 8, 12, 24, 48, 96)  # between labels, in quarters of an hour
 
 Labels = list[tuple[float, str]]  # how far along the axis, in percent, and what
@@ -32,7 +32,7 @@ class Chart:
 def over_time(crossing: Crossing, period: Period, directions: Mapping[str, np.ndarray]) -> Chart:
     """With a strip for how the time was spent."""
     if len(period) <= MAX_BARS:
-        title, bar = "quarter of an hour", np.arange(len(period))
+        title, bar = "quarter hour", np.arange(len(period))
     elif len(period) <= 4 * MAX_BARS:
         title, bar = "hour", np.cumsum(period.quarter_of_day % 4 == 0) - (period.quarter_of_day[0] % 4 == 0)
     elif period.day.max() < MAX_BARS:
@@ -40,7 +40,7 @@ def over_time(crossing: Crossing, period: Period, directions: Mapping[str, np.nd
     else:
         title, bar = "week", period.day // 7
     sums = {name: np.bincount(bar, counts) for name, counts in directions.items()}
-    chart = _chart(f"People who crossed, in each {title}", sums, _time_labels(period, bar))
+    chart = _chart(f"People who crossed, by {title}", sums, _time_labels(period, bar))
     chart.gaps = _path(np.zeros(chart.bars), 100.0 * (np.bincount(bar, crossing.known) == 0), 0)
     spent, whole_s = crossing.availability, np.bincount(bar) * QUARTER_S
     parts = {"fault": spent.fault_s, "silent": spent.silent_s, "watching": spent.watched_s}
@@ -55,7 +55,7 @@ def average_day(crossing: Crossing, period: Period, directions: Mapping[str, np.
     days = np.bincount(quarter, minlength=96)
     means = {name: np.bincount(quarter, counts[whole], 96) / days.clip(1) for name, counts in directions.items()}
     labels = [(100 * hour / 24, f"{hour:02}:00") for hour in range(0, 24, 4)]
-    chart = _chart("The average day, in each quarter of an hour", means, labels)
+    chart = _chart("The average day, by quarter hour", means, labels)
     chart.gaps = _path(np.zeros(96), 100.0 * (days == 0), 0)
     return chart
 
@@ -77,9 +77,11 @@ def _chart(title: str, series: Mapping[str, np.ndarray], labels: Labels) -> Char
 
 
 def _round_up(value: float) -> float:
-    """To a number whose half is round too."""
+    """To a round number whose half is whole."""
     decade = 10 ** math.floor(math.log10(value))
-    return next(step * decade for step in (1, 2, 3, 4, 6, 8, 10) if step * decade >= value and step * decade != 3)
+    return next(
+        top for step in (10, 12, 16, 20, 30, 40, 60, 80, 100) if (top := step * decade / 10) >= value and not top % 2
+    )
 
 
 def _stacked(series: Mapping[str, np.ndarray], top: float, margin: float) -> dict[str, str]:

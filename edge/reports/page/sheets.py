@@ -9,7 +9,7 @@ from edge.reports.availability import Availability, length_s
 from edge.reports.database import QUARTER_S
 from edge.reports.figures import Crossing, Latest, Site
 from edge.reports.page import charts
-from edge.reports.page.wording import duration, moment, number, percent, words
+from edge.reports.page.wording import between, duration, moment, number, percent, words
 from edge.reports.period import Period
 
 STATES = ("offline", "silent", "fault", "alarm", "working", "survey")  # the most urgent first
@@ -34,7 +34,9 @@ class Uptime:
         self.losses = [Loss("unit silent", silent_s)] if (silent_s := spent.silent_s.sum()) >= 1 else []
         for fault, spans in spent.by_fault().items():
             longest = max(spans, key=lambda span: span.until_s - span.from_s)
-            self.losses.append(Loss(words(fault), length_s(spans), len(spans), moment(period.local(longest.from_s))))
+            self.losses.append(
+                Loss(words(fault), length_s(spans), len(spans), moment(period.local(longest.from_s), year=False))
+            )
         self.losses.sort(key=lambda loss: -loss.lost_s)
 
 
@@ -44,8 +46,7 @@ class CrossingSheet:
         self.heard = bool(crossing.known.any())
         self.totals = {key: int(counts.sum()) if self.heard else None for key, counts in crossing.counts.items()}
         crossed, waits_s, speeds_mps = crossing.counts["crossed"], crossing.waits_s.values, crossing.speeds_mps.values
-        self.busiest = int(crossed.max()), moment(period.starts[crossed.argmax()])
-        self.waits, self.speeds = len(waits_s), len(speeds_mps)
+        self.busiest = int(crossed.max()), moment(period.starts[crossed.argmax()], year=False)
         self.wait_median_s, self.wait_p85_s = _percentiles(waits_s, 50, 85)
         self.speed_median_mps, self.speed_p15_mps = _percentiles(speeds_mps, 50, 15)
 
@@ -57,12 +58,12 @@ class CrossingSheet:
         is_long = len(period) > AVERAGE_DAY_QUARTERS and self.uptime.watched_s
         self.average_day = charts.average_day(crossing, period, directions) if is_long else None
         self.spreads = []
-        if self.waits:
+        if len(waits_s):
             marks = {"median": self.wait_median_s, "85%": self.wait_p85_s}
-            self.spreads.append(charts.histogram("People by wait, in seconds", waits_s, 20, marks))
-        if self.speeds:
+            self.spreads.append(charts.histogram("Waits at the kerb, in seconds", waits_s, 20, marks))
+        if len(speeds_mps):
             marks = {"15%": self.speed_p15_mps, "median": self.speed_median_mps}
-            self.spreads.append(charts.histogram("Pedestrians by speed, in metres a second", speeds_mps, 2, marks))
+            self.spreads.append(charts.histogram("Walking speeds, in m/s", speeds_mps, 2, marks))
 
 
 class SiteSheet:
@@ -70,7 +71,7 @@ class SiteSheet:
         """`listened_s` is when the collector last listened, and None for a file of events."""
         period, latest = site.period, site.latest
         self.name, self.zone = site.name, str(period.zone)
-        self.period = f"{moment(period.local(period.from_s))} to {moment(period.local(period.until_s))}"
+        self.period = between(period.local(period.from_s), period.local(period.until_s))
         self.crossings = [CrossingSheet(crossing, period) for crossing in site.crossings]
         self.uptime = Uptime(site.unit.availability, period)
         self.events_lost = int(site.unit.counts["events_lost"].sum())

@@ -31,5 +31,9 @@ def day(time: datetime) -> str:
     return f"{time.day} {time:%b}"
 
 
-def moment(time: datetime) -> str:
-    return f"{day(time)} {time:%Y, %H:%M}"
+def moment(time: datetime, year: bool = True) -> str:
+    return day(time) + f" {time.year}" * year + f", {time:%H:%M}"
+
+
+def between(start: datetime, end: datetime) -> str:
+    return f"{moment(start)} to " + (f"{end:%H:%M}" if start.date() == end.date() else moment(end))
