@@ -34,12 +34,11 @@ def command(path: Path, broker: str | None, keep_days: int, **login: Any) -> Non
     from edge.daemon.notify import Notifier
     from edge.reports import database
     from edge.reports.collector import Collector
-    from edge.sinks.mqtt.security import check_files
 
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    check_files(config := _config(broker, login))
+    config = _config(broker, login)
     handler = logs.install()
     with database.writing(path) as db:
         Notifier().send("READY=1")
@@ -50,14 +49,18 @@ def command(path: Path, broker: str | None, keep_days: int, **login: Any) -> Non
 def _config(broker: str | None, login: dict[str, Any]) -> "MqttConfig":
     from edge.config.mqtt import MqttConfig
     from edge.reports.messages import complaint
+    from edge.sinks.mqtt.security import check_files
 
     settings = {key: value for key, value in login.items() if value}
     if broker is not None:
         host, _, port = broker.strip().rpartition(":")
         settings |= {"host": host.strip("[]"), "port": port}
+    if "key_file" in settings and "cert_file" not in settings:
+        raise InputError("--key-file needs --cert-file too")
     try:
-        return MqttConfig(**settings)
-    except ValueError as error:  # the address is not echoed: it may be a URL with a password
+        check_files(config := MqttConfig(**settings))
+    except (ValueError, InputError) as error:  # the address is not echoed: it may be a URL with a password
         if (cause := complaint(error)).startswith(("host", "port")):
             raise InputError("--broker must be HOST:PORT, such as localhost:1883, with no scheme or user") from None
         raise InputError(cause.replace("mqtt.", "--").replace("_", "-")) from None
+    return config

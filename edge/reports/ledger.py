@@ -92,6 +92,8 @@ class Unit:
         if not retained:
             self._clock.compare(health.time.timestamp(), now_s)
             time_s = self._beat(self._timelines[WHOLE_UNIT], health, next(iter(health.faults), WATCHING), now_s)
+        for crossing, timeline in self._timelines.items():
+            timeline.explain(self._cause(crossing))
         self._change("health", health.stored(), time_s, now_s)
 
     def status(self, status: str, now_s: float) -> None:

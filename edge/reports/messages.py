@@ -97,7 +97,7 @@ class Health(Heartbeat):
     time_zone: Word | None = None
 
 
-def complaint(error: ValueError) -> str:
+def complaint(error: Exception) -> str:
     """One line, which quotes none of the message."""
     if not isinstance(error, ValidationError):
         return str(error)

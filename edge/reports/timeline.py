@@ -19,10 +19,8 @@ class Timeline:
         self._fault, self._last_s, self._saved = WATCHING, 0.0, True
 
     def beat(self, time_s: float, fault: str, valid_for_s: float, now_s: float) -> None:
-        if self._fault == UNEXPLAINED and fault != WATCHING:
-            self._fault = fault  # `health` travels apart from a crossing's state, and can be later or earlier
-        elif fault == UNEXPLAINED and self._from_s is not None:
-            fault = self._fault or fault
+        if fault == UNEXPLAINED and self._from_s is not None:
+            fault = self._fault or fault  # `health` has told of the recovery first
         if not 0 <= time_s - self._last_s <= valid_for_s:
             self.end(now_s)
             self._run_from_s = time_s
@@ -31,6 +29,11 @@ class Timeline:
         if self._from_s is None:
             self._from_s, self._fault = time_s, fault
         self._last_s, self._saved = time_s, False
+
+    def explain(self, fault: str) -> None:
+        """`health` travels apart from a crossing's state, and can come after it."""
+        if self._fault == UNEXPLAINED:
+            self._fault, self._saved = fault, False
 
     def end(self, now_s: float, until_s: float | None = None) -> None:
         self._write(now_s, until_s)
