@@ -5,8 +5,8 @@ import sqlite3
 import statistics
 from dataclasses import dataclass
 from datetime import datetime, timezone, tzinfo
-from functools import cached_property
-from zoneinfo import ZoneInfo
+from functools import cache, cached_property
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -23,11 +23,12 @@ _HEARD = f"""
 """
 
 
+_zone_names = cache(available_timezones)
+
+
 def zone_named(name: str | None) -> tzinfo | None:
-    try:
-        return ZoneInfo(name) if name else None
-    except (KeyError, ValueError, OSError):
-        return None
+    """A unit's word must not choose which file is opened."""
+    return ZoneInfo(name) if name and name in _zone_names() else None
 
 
 def zone_asked_for(name: str | None) -> tzinfo | None:

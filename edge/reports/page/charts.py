@@ -73,7 +73,8 @@ def histogram(title: str, values: np.ndarray, least_end: float, marks: Mapping[s
 def _chart(title: str, series: Mapping[str, np.ndarray], labels: Labels) -> Chart:
     totals = np.sum(list(series.values()), axis=0)
     top = _round_up(max(1.1 * totals.max(), 2))
-    return Chart(title, len(totals), top, _stacked(series, top, 0.08), labels)
+    margin = max(0.08, 0.5 - len(totals) / 20)  # no bar is wider than a tenth of the chart
+    return Chart(title, len(totals), top, _stacked(series, top, margin), labels)
 
 
 def _round_up(value: float) -> float:

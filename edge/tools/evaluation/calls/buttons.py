@@ -45,7 +45,7 @@ def score(table: Table, told: Told, zone: tzinfo | None) -> dict[str, Any]:
         if call := next((each for each in around if each.said == "call"), None):
             leads_s.append(press.time_s - call.from_s)
         else:
-            error = "fault" if all(each.said == "fault" for each in around[:1]) else "missed"
+            error = "fault" if around and around[0].said == "fault" else "missed"
             errors.append({"error": error, "crossing": press.crossing, "time": press.written})
     missed = sum(error["error"] == "missed" for error in errors)
     return {
