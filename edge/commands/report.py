@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import itertools
 import os
 from collections.abc import Iterator
 from datetime import timezone
@@ -57,15 +58,15 @@ def command(
         else:
             db = stack.enter_context(database.reading(path))
         periods, listened_s = period.Periods(db, *bounds), figures.listened_until_s(db)
-        periods.in_zone(zone or timezone.utc)  # so that a bad period leaves earlier results alone
+        sites = figures.sites(db, periods, zone)
+        if not (first := next(sites, None)):  # before a file is opened, so that bad input leaves earlier results alone
+            raise InputError("nothing was heard of any site")
         table = Table(stack.enter_context(_written(table_path)), figures.kerb_count(db)) if table_path else None
         sheets = []
-        for site in figures.sites(db, periods, zone):
+        for site in itertools.chain([first], sites):
             sheets.append(page.SiteSheet(site, listened_s))
             if table:
                 table.add(site)
-        if not sheets:
-            raise InputError("nothing was heard of any site")
         if page_path:
             with _written(page_path) as file:
                 file.write(page.render(sheets))

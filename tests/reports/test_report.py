@@ -92,6 +92,12 @@ def test_the_spring_day_is_an_hour_short(office):
     assert [row["start"][11:] for row in rows[3:5]] == ["00:45:00+00:00", "02:00:00+01:00"]
 
 
+def test_an_open_period_starts_in_the_sites_own_time(office):
+    unit = SimulatedUnit("east", ["north"], time_zone="Asia/Tokyo")
+    office.hear((NOON_S, unit.heartbeats(NOON_S) + unit.person(NOON_S)))
+    assert cells(office.rows("--from", "2027-01-04T20:45"), "crossed") == [[""], ["1"]]
+
+
 def test_a_replay_becomes_a_survey(office):
     unit = SimulatedUnit("high-street")
     messages = [
@@ -145,6 +151,7 @@ def test_bad_input_names_its_cause(office):
     office.path.unlink()
     office.hear((NOON_S, []))
     assert "nothing was heard" in refusal()
+    office.hear((NOON_S, SimulatedUnit("old").person(NOON_S)))
     assert "IANA" in refusal("--time-zone", "../x")
     assert "must be like" in refusal("--from", "yesterday")
     assert "later than" in refusal("--from", "2027-01-02", "--until", "2027-01-01")
