@@ -1,7 +1,7 @@
 """The Online Tracking Benchmark's one-pass evaluation. Boxes are rows of left, top, width and height."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +12,13 @@ DISTANCES_PX = np.arange(51)
 RANKED_DISTANCE_PX = 20
 
 
-def one_pass(tracker: Any, frames: Iterable[Array], first_box: Array) -> Array:
+class Follower(Protocol):
+    def init(self, frame: Array, box: Array, /) -> None: ...
+
+    def update(self, frame: Array, /) -> tuple[bool, Sequence[float]]: ...
+
+
+def one_pass(tracker: Follower, frames: Iterable[Array], first_box: Array) -> Array:
     """The tracker's box in every frame, with no help after the first."""
     frames = iter(frames)
     tracker.init(next(frames), first_box)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import shapely
 
 from trackers.arrays import Array
+from trackers.metrics.otb import Follower
 
 RESTART_FRAMES = 5  # from a failure to the next start
 BURN_IN_FRAMES = 10  # left out of accuracy, counting from each start
@@ -24,7 +24,7 @@ class Segment:
 
 
 def supervise(
-    tracker: Any, frames: Iterable[Array], regions: Array, noise: np.random.Generator | None = None
+    tracker: Follower, frames: Iterable[Array], regions: Array, noise: np.random.Generator | None = None
 ) -> list[Segment]:
     """Run a tracker, restarting it after each frame in which it has no overlap with the truth."""
     segments: list[Segment] = []

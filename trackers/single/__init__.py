@@ -2,7 +2,7 @@
 
 import importlib
 import inspect
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trackers.single.base import Tracker
@@ -12,7 +12,7 @@ NAMES = ("dat", "meanshift", "klt", "flock", "tld", "mosse", "kcf", "dsst", "boo
 DEFAULT = "staple"
 
 
-def create(name: str = DEFAULT, /, **options: Any) -> "Tracker":
+def create(name: str = DEFAULT, /, **options: bool | str) -> "Tracker":
     if name not in NAMES:
         raise ValueError(f"there is no tracker called {name!r}: choose from {', '.join(NAMES)}")
     kind = getattr(importlib.import_module(f"trackers.single.{name}"), name.capitalize())
@@ -22,7 +22,7 @@ def create(name: str = DEFAULT, /, **options: Any) -> "Tracker":
     return kind(**options)
 
 
-def warm(name: str = DEFAULT, /, **options: Any) -> None:
+def warm(name: str = DEFAULT, /, **options: bool | str) -> None:
     """Compile or load a tracker's kernels now, so that its first real frame does not wait for them."""
     import numpy as np
 

@@ -1,7 +1,6 @@
 """Patches of a set size. Trackers see frames only through them, so cost follows neither frame nor object."""
 
 import math
-from typing import Any
 
 import cv2
 import numpy as np
@@ -45,10 +44,11 @@ def padded(size: Array, margin: float) -> Array:
 
 def peak(scores: Array) -> tuple[Array, float]:
     """The highest score, and how far it is from element `shape // 2`: last axis first, to a fraction of a step."""
-    index: list[Any] = [int(i) for i in np.unravel_index(scores.argmax(), scores.shape)]
+    index = [int(i) for i in np.unravel_index(scores.argmax(), scores.shape)]
     top, offset = float(scores[tuple(index)]), []
     for axis, (i, length) in enumerate(zip(index, scores.shape)):
-        line = scores[(*index[:axis], slice(None), *index[axis + 1 :])]
+        along: list[int | slice] = [*index[:axis], slice(None), *index[axis + 1 :]]
+        line = scores[tuple(along)]
         before, after = float(line[max(i - 1, 0)]), float(line[min(i + 1, length - 1)])
         bend = 2 * top - before - after
         offset.append(i - length // 2 + (after - before) / (2 * bend) if bend > 0 else 0.0)
