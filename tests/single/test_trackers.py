@@ -115,6 +115,18 @@ def test_tld_finds_the_object_again_far_away(film):
     assert centre_errors(boxes[-1], path[-1]) < 5
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_staple_stays_on_a_small_changing_figure_while_the_background_pans(seed):
+    random, box = np.random.default_rng(seed), (74, 45, 12, 30)
+    ground = cv2.resize(random.integers(0, 256, (30, 60), np.uint8), (240, 120))
+    looks, frames = random.integers(0, 256, (16, 10, 4)), []
+    for n in range(15):
+        frames.append(ground[:, 3 * n : 3 * n + 160].copy())
+        frames[-1][45:75, 74:86] = np.kron(0.7 * looks[-1] + 0.3 * looks[n], np.ones((3, 3)))
+    _, boxes = run(single.create("staple"), frames, box)
+    assert centre_errors(boxes, box).max() < 3
+
+
 def test_staple_picks_the_object_up_beyond_its_template(film):
     path = [(60, 70, 32, 40)] * 5 + [None] * 5 + [(125, 70, 32, 40)] * 2
     found, boxes = run(single.create("staple"), map(film, path), path[0])
@@ -159,4 +171,5 @@ def test_the_default_keeps_its_score(data):
 
     sequences = find_sequences([data / "sot"])
     curves = [otb.success(otb.one_pass(single.create(), s.images(), s.boxes[0]), s.boxes) for s in sequences]
-    assert np.mean(curves) >= 0.5
+    assert np.mean(curves) >= 0.55
+    assert np.mean(curves[[s.name for s in sequences].index("bolt")]) >= 0.6

@@ -23,12 +23,16 @@ class Filter:
         self._taper, self._label = _taper_and_label(shape, round(sigma, 2))
         self._model = np.empty(0, np.complex64)
 
-    def learn(self, features: Array, rate: float) -> None:
-        """The first lesson is learned whole, whatever the rate."""
+    def learn(self, features: Array, rate: float, support: Array | None = None) -> None:
+        """The first lesson is learned whole, whatever the rate.
+
+        With `support`, the template holds only the cells that it covers. The rest still say which patterns are common,
+        and so count for little, but they cannot draw the peak to where the background went.
+        """
         spectrum = self._spectrum(features)
         if not self._model.size:
             self._model, self._weights, rate = np.zeros_like(spectrum), np.zeros_like(self._label), 1.0
-        blend(self._model, spectrum, rate)
+        blend(self._model, spectrum if support is None else self._spectrum(features * support), rate)
         blend(self._weights, self._lesson(spectrum), rate)
 
     def respond(self, features: Array) -> Array:
@@ -51,14 +55,15 @@ class ScaleFilter:
     PATCH_SIDE_PX = 22
     SIGMA_RUNGS = 1.0
     RIDGE = 1e-2
+    RATE = 0.025
 
     def __init__(self, size: Array) -> None:
         self._shape = shape_like(size, self.PATCH_SIDE_PX, CELL_PX)
         self._reach, self._source_shape, self._map = _ladder(self._shape, self.RUNGS)
         self._filter = Filter((self.RUNGS,), self.SIGMA_RUNGS, self.RIDGE)
 
-    def learn(self, frame: Array, centre: Array, size: Array, rate: float) -> None:
-        self._filter.learn(self._features(frame, centre, size), rate)
+    def learn(self, frame: Array, centre: Array, size: Array) -> None:
+        self._filter.learn(self._features(frame, centre, size), self.RATE)
 
     def measure(self, frame: Array, centre: Array, size: Array) -> float:
         """The factor by which the size has changed. A weak peak is heeded less: it is mostly noise."""
@@ -75,6 +80,12 @@ def fast_shape(extent: Array, side: int) -> Shape:
     """As `shape_like`, in lengths that the Fourier transform is quick at."""
     width, height = (2 * fft.next_fast_len(length // 2, real=True) for length in shape_like(extent, side, 2))
     return width, height
+
+
+def box_support(cells: Shape, box_cells: Array) -> Array:
+    """How much of each cell lies in a box at the middle."""
+    across, down = ((side + 1) / 2 - np.abs(np.arange(n) - (n - 1) / 2) for n, side in zip(cells, box_cells))
+    return np.outer(down.clip(0, 1), across.clip(0, 1)).astype(np.float32)
 
 
 def correlate(a: Array, b: Array) -> Array:

@@ -17,4 +17,4 @@ class Dsst(Template):
 
     def _learn(self, frame: Array) -> None:
         super()._learn(frame)
-        self._scale.learn(frame, self.centre, self.size, self.RATE)
+        self._scale.learn(frame, self.centre, self.size)

@@ -1,14 +1,18 @@
 """Bertinetto's sum of template and pixel-wise learners: `dsst` joined with the colour model of `dat`."""
 
+import math
+
 import cv2
 import numpy as np
 
 from trackers.arrays import Array
 from trackers.single.colours import ColourModel, histogram, middle, sample_bins
 from trackers.single.dsst import Dsst
-from trackers.single.sampling import peak
+from trackers.single.sampling import peak, sample
 
 COLOUR_SHARE, COLOUR_RATE = 0.3, 0.04
+RIM = 0.2  # of the box's mean side: its colours are as often the background's as the object's
+CHROMA_GAIN = 1 / 64  # a vivid colour then weighs about as much as a cell's gradients
 PIXELS_A_CELL = 2
 DOUBT = 0.7  # of the usual peak
 WIDER = 2
@@ -17,8 +21,10 @@ CLEAR_WIN = 1.2
 
 class Staple(Dsst):
     MARGIN = 2.0
-    SIDE_CELLS = 30
+    SIDE_CELLS = 36  # the nearest quick transform to the published 150 pixels
     RATE = 0.01
+    # The box is a tenth of the window. A template of it all follows the background as soon as the object changes shape.
+    BOX_ONLY = True
 
     def _start(self, frame: Array) -> None:
         self._colour = ColourModel()
@@ -37,11 +43,21 @@ class Staple(Dsst):
     def _respond(self, frame: Array, centre: Array) -> Array:
         return (1 - COLOUR_SHARE) * super()._respond(frame, centre) + COLOUR_SHARE * self._colour_scores(frame, centre)
 
+    def _features(self, frame: Array, centre: Array) -> Array:
+        """With two channels of chroma: a small figure has few gradients to tell it from the next one."""
+        shape = self._cells[0] * PIXELS_A_CELL, self._cells[1] * PIXELS_A_CELL
+        patch = sample(frame, centre, self.size * self._context, shape, smooth=False)
+        cells = cv2.cvtColor(cv2.resize(patch, self._cells, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2YCrCb)
+        chroma = (cells.transpose(2, 0, 1)[1:].astype(np.float32) - 128) * CHROMA_GAIN
+        return np.concatenate([super()._features(frame, centre), chroma])
+
     def _learn(self, frame: Array) -> None:
         super()._learn(frame)
         bins = self._bins(frame, self.centre)
-        on_object = histogram(middle(bins, *self._box_shape()))
-        around = histogram(bins) - on_object
+        width, height = self._box_shape()
+        rim = 2 * round(RIM * math.sqrt(width * height) / 2)
+        on_object = histogram(middle(bins, max(width - rim, 2), max(height - rim, 2)))
+        around = histogram(bins) - histogram(middle(bins, width, height))
         self._colour.learn(on_object, around * (on_object.sum() / max(around.sum(), 1)), COLOUR_RATE)
 
     def _colour_scores(self, frame: Array, centre: Array, times: int = 1) -> Array:

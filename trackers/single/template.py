@@ -4,7 +4,7 @@ import math
 
 from trackers.arrays import Array
 from trackers.single.base import Tracker
-from trackers.single.correlation import Filter, fast_shape
+from trackers.single.correlation import Filter, box_support, fast_shape
 from trackers.single.hog import CELL_PX, hog
 from trackers.single.sampling import Confidence, padded, peak, sample
 
@@ -17,12 +17,14 @@ class Template(Tracker):
     RATE = 0.025
     LEAST_PEAK = 0.4  # of the usual one
     FILTER = Filter
+    BOX_ONLY = False  # whether the template leaves out the margin
 
     def _start(self, frame: Array) -> None:
         self._context = padded(self.size, self.MARGIN) / self.size
         self._cells = fast_shape(self.size * self._context, self.SIDE_CELLS)
         sigma = self.SIGMA * math.sqrt((self._cells / self._context).prod())
         self._filter = self.FILTER(self._cells[::-1], sigma, self.RIDGE)
+        self._support = box_support(self._cells, self._cells / self._context) if self.BOX_ONLY else None
         self._confidence = Confidence(self.LEAST_PEAK)
         self._learn(frame)
 
@@ -58,4 +60,4 @@ class Template(Tracker):
         """The box keeps its size, unless a subclass measures it."""
 
     def _learn(self, frame: Array) -> None:
-        self._filter.learn(self._features(frame, self.centre), self.RATE)
+        self._filter.learn(self._features(frame, self.centre), self.RATE, self._support)
