@@ -1,8 +1,9 @@
 """The single-object trackers beside OpenCV's, on one thread, in one run.
 
-usage: python benchmarks/single.py [--twins FILE]
+usage: python benchmarks/single.py [--all]
 
-OpenCV's trackers take most of the time. With --twins their results are kept in FILE, and read from it if it exists.
+The default tracker beside CSRT, on each set of runs. With --all, every tracker beside its twin on the published
+sequences, then the worth of `dat`'s distractor model, then cost against size. OpenCV's trackers take most of the time.
 """
 
 import os
@@ -12,16 +13,18 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 import argparse
 import json
 import subprocess
+import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 from common import SHARED, print_row
+from single_cases import other_starts, people, published
 
 from edge.tools.evaluation.sequences import find_sequences
 from edge.tools.evaluation.single import TimedTracker
 from trackers.metrics import otb, vot
-from trackers.single import NAMES
+from trackers.single import DEFAULT, NAMES
 
 TWINS = {"kcf": "KCF", "mosse": "MOSSE", "flock": "MedianFlow", "tld": "TLD", "mil": "MIL", "boosting": "Boosting"}
 TWINS |= {"staple": "CSRT", "dat": "CSRT"}
@@ -29,7 +32,7 @@ NOISY_RUNS = 15
 
 
 def run_opencv(name, sequences):
-    jobs = [{"images": sorted(map(str, s.folder.glob("*.jpg"))), "box": s.boxes[0].tolist()} for s in sequences]
+    jobs = [{"images": s.paths, "box": s.boxes[0].tolist()} for s in sequences]
     command = ["uv", "run", "--quiet", "--no-project", str(Path(__file__).with_name("single_opencv.py"))]
     job = json.dumps({"tracker": name, "sequences": jobs})
     output = subprocess.run(command, input=job, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -40,19 +43,43 @@ def success(runs, sequences):
     return np.mean([otb.success(np.array(boxes), sequence.boxes) for boxes, sequence in zip(runs, sequences)])
 
 
-def compare(sequences, twins):
+def ours(name, cases):
+    """AUC and updates a CPU second."""
+    tracker = TimedTracker(name)
+    return success([otb.one_pass(tracker, case.images(), case.boxes[0]) for case in cases], cases), tracker.fps
+
+
+def theirs(name, cases):
+    runs = run_opencv(name, cases)["runs"]
+    fps = sum(len(run["boxes"]) - 1 for run in runs) / sum(run["cpu_s"] for run in runs)
+    return success([run["boxes"] for run in runs], cases), fps
+
+
+def default_beside_csrt(scratch):
+    print_row("Footage", "Runs", f"`{DEFAULT}`", "fps", "CSRT", "fps", "Times its speed")
+    print_row(*["---"] * 7)
+    for label, cases in (
+        ("Sequences", published()),
+        ("Other starts", other_starts()),
+        ("Town Centre, half size", people("towncentre-clip", 0.5, scratch)),
+        ("Town Centre, a fifth", people("towncentre-clip", 0.2, scratch)),
+        ("PETS, half size", people("pets-s2l1", 0.5, scratch)),
+    ):
+        (auc, fps), (csrt_auc, csrt_fps) = ours(DEFAULT, cases), theirs("CSRT", cases)
+        cells = f"{auc:.3f}", round(fps), f"{csrt_auc:.3f}", round(csrt_fps), f"{fps / csrt_fps:.1f}"
+        print_row(label, len(cases), *cells)
+
+
+def compare(cases):
     print_row("Tracker", "AUC", "fps", "OpenCV's", "AUC", "fps", "Times its speed")
     print_row(*["---"] * 7)
+    twins = {twin: theirs(twin, cases) for twin in set(TWINS.values())}
     for name in NAMES:
-        tracker, beside = TimedTracker(name), [""] * 4
-        ours = success([otb.one_pass(tracker, s.images(), s.boxes[0]) for s in sequences], sequences)
+        (auc, fps), beside = ours(name, cases), [""] * 4
         if twin := TWINS.get(name):
-            twins[twin] = twins.get(twin) or run_opencv(twin, sequences)
-            runs = twins[twin]["runs"]
-            fps = sum(len(run["boxes"]) - 1 for run in runs) / sum(run["cpu_s"] for run in runs)
-            theirs = success([run["boxes"] for run in runs], sequences)
-            beside = twin, f"{theirs:.3f}", round(fps), f"{tracker.fps / fps:.1f}"
-        print_row(f"`{name}`", f"{ours:.3f}", round(tracker.fps), *beside)
+            twin_auc, twin_fps = twins[twin]
+            beside = twin, f"{twin_auc:.3f}", round(twin_fps), f"{fps / twin_fps:.1f}"
+        print_row(f"`{name}`", f"{auc:.3f}", round(fps), *beside)
 
 
 def distractors(sequences):
@@ -86,15 +113,15 @@ def growth(sequence):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--twins", type=Path)
-    kept = parser.parse_args().twins
+    parser.add_argument("--all", action="store_true")
     cv2.setNumThreads(1)
-    sequences = find_sequences([SHARED / "data" / "sot"])
-    twins = json.loads(kept.read_text()) if kept and kept.exists() else {}
-    compare(sequences, twins)
-    if kept:
-        kept.write_text(json.dumps(twins))
-    print(f"\nOpenCV {twins['CSRT']['version']}\n")
-    distractors(sequences)
-    print()
-    growth(next(sequence for sequence in sequences if sequence.name == "Crossing"))
+    if parser.parse_args().all:
+        sequences = find_sequences([SHARED / "data" / "sot"])
+        compare(published())
+        print()
+        distractors(sequences)
+        print()
+        growth(next(sequence for sequence in sequences if sequence.name == "Crossing"))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            default_beside_csrt(Path(scratch))
