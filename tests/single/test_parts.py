@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trackers.metrics import vot
 from trackers.single import boosting, colours, dat, flock, flow, haar, hog, kcf, meanshift, mil, sampling, struck
 from trackers.single.correlation import Filter
 from trackers.single.extent import CUT_SIDE, GraphCut
@@ -158,3 +159,8 @@ def test_struck_keeps_its_constraints_and_its_budget(random):
     assert struck.BUDGET - 5 < np.count_nonzero(beta) <= struck.BUDGET
     assert (beta <= struck.SLACK_COST * (tracker._example == 0)).all()
     assert all(abs(beta[tracker._pattern == key].sum()) < 1e-6 for key in tracker._patterns)
+
+
+def test_vot_totals_weigh_a_sequence_as_its_length():
+    steady, failing = [vot.Segment([0.8] * 29)], [vot.Segment([0.5, 0], True)]
+    np.testing.assert_allclose(vot.accuracy_and_robustness([[steady], [failing]], [30, 10]), (0.6, 0.25))

@@ -49,13 +49,19 @@ def supervise(
 
 
 def accuracy(segments: Iterable[Segment]) -> float:
-    """The mean overlap while tracking; NaN for a tracker that never outlasted the burn-in."""
+    """The mean overlap while tracking; 0 for a tracker that never outlasted the burn-in."""
     kept = [overlap for segment in segments for overlap in segment.overlaps[BURN_IN_FRAMES - 1 :] if overlap > 0]
-    return float(np.mean(kept)) if kept else np.nan
+    return float(np.mean(kept)) if kept else 0.0
 
 
 def failures(segments: Iterable[Segment]) -> int:
     return sum(segment.failed for segment in segments)
+
+
+def accuracy_and_robustness(sequences: Sequence[Sequence[Sequence[Segment]]], lengths: Sequence[int]) -> Array:
+    """From the segments of each run of each sequence. As in VOT's toolkit, a sequence weighs as its length."""
+    means = [np.mean([(accuracy(run), failures(run)) for run in runs], 0) for runs in sequences]
+    return np.average(means, 0, lengths)
 
 
 def expected_overlaps(segments: Iterable[Segment], longest: int) -> Array:

@@ -29,8 +29,8 @@ def command(
     from edge.tools.evaluation.sequences import find_sequences
     from trackers.metrics import vot
 
-    def scores(segments: list[vot.Segment], sequence_count: int) -> dict[str, float]:
-        return {"accuracy": vot.accuracy(segments), "robustness": vot.failures(segments) / runs / sequence_count}
+    def scores(results: list[list[list[vot.Segment]]], frames: list[int]) -> dict[str, float]:
+        return dict(zip(("accuracy", "robustness"), vot.accuracy_and_robustness(results, frames).tolist()))
 
     sequences, plots, trackers = find_sequences(folders), plot and Plots(plot), single.chosen_trackers(specs)
     lengths, runs = [len(sequence.regions) - 1 for sequence in sequences], noise or 1
@@ -38,19 +38,19 @@ def command(
     length = len(trackers) * runs * (sum(lengths) + len(lengths))
     with tqdm(total=length, unit="frame", disable=None, leave=False) as progress:
         for spec, tracker in trackers.items():
-            results: list[list[vot.Segment]] = [[] for _ in sequences]
-            for sequence, segments in zip(sequences, results):
+            results: list[list[list[vot.Segment]]] = [[] for _ in sequences]
+            for sequence, result in zip(sequences, results):
                 progress.set_description(f"{spec} on {sequence.name}")
                 for run in range(runs):
                     images = single.counted(sequence.images(), progress)
                     random = np.random.default_rng([run, *sequence.name.encode(errors="replace")]) if noise else None
                     with single.blamed_on(sequence.name):
-                        segments += vot.supervise(tracker, images, sequence.regions, random)
-            pooled = [segment for segments in results for segment in segments]
+                        result.append(vot.supervise(tracker, images, sequence.regions, random))
+            pooled = [segment for result in results for segments in result for segment in segments]
             curves[spec] = vot.expected_overlaps(pooled, max(lengths))
             eao = vot.expected_average_overlap(curves[spec], typical)
-            totals[spec] = scores(pooled, len(sequences)) | {"eao": eao, "fps": tracker.fps}
-            by_sequence[spec] = {sequence.name: scores(segments, 1) for sequence, segments in zip(sequences, results)}
+            totals[spec] = scores(results, [n + 1 for n in lengths]) | {"eao": eao, "fps": tracker.fps}
+            by_sequence[spec] = {sequence.name: scores([result], [1]) for sequence, result in zip(sequences, results)}
     single.report(totals, by_sequence, as_json)
     if plots:
         plots.draw_vot(totals, curves, typical, float(np.mean(lengths)))
