@@ -21,7 +21,7 @@ class Document:
     def __init__(self, path: Path, content: bytes | None = None) -> None:
         """`content` stands in for what the file holds."""
         self.path = path
-        self._lines: dict[KeyPath, int] = {}
+        self.lines: dict[KeyPath, int] = {}  # in the file's order, from 1
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
         self.text = self._decode(self._read() if content is None else content)
@@ -37,7 +37,7 @@ class Document:
 
     def describe(self, at: KeyPath, message: str) -> str:
         """`site.yaml:12: crossings[0].name: message`, at the line of the nearest thing that the file has."""
-        line = next((self._lines[at[:n]] for n in range(len(at), 0, -1) if at[:n] in self._lines), 1)
+        line = next((self.lines[at[:n]] for n in range(len(at), 0, -1) if at[:n] in self.lines), 1)
         keys = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" * bool(KEY.fullmatch(key)) for key in at)
         return f"{self.path}:{line}: {keys[1:] + ': ' if keys else ''}{message}"
 
@@ -48,11 +48,11 @@ class Document:
         try:
             return read_capped(self.path, MAX_BYTES)
         except OSError as error:
-            raise InputError(f"cannot read the site file {self.path}: {error.strerror}") from None
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from None
 
     def _decode(self, raw: bytes) -> str:
         if len(raw) > MAX_BYTES:
-            raise InputError(f"{self.path} is over {MAX_BYTES // 1_000_000} MB, the limit for a site file")
+            raise InputError(f"{self.path} is over {MAX_BYTES // 1_000_000} MB, which is the limit")
         try:
             return raw.decode(encoding_of(raw))
         except UnicodeDecodeError as error:
@@ -72,7 +72,7 @@ class Document:
 
     def _value(self, event: Any, at: KeyPath) -> Any:
         line = _line(event)
-        self._lines.setdefault(at, line)
+        self.lines.setdefault(at, line)
         if len(at) > MAX_DEPTH:
             raise self._error(line, f"nested more than {MAX_DEPTH} deep")
         if isinstance(event, yaml.AliasEvent):
@@ -104,7 +104,7 @@ class Document:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(line, "a key must be a plain word")
             here = (*at, event.value)
-            first, self._lines[here] = self._lines.get(here), line
+            first, self.lines[here] = self.lines.get(here), line
             if first is not None:
                 raise InputError(self.describe(here, f"duplicate key, first given on line {first}: keep one"))
             mapping[event.value] = self._value(next(self._events), here)
@@ -113,7 +113,7 @@ class Document:
     def _count(self, values: int, line: int) -> None:
         self._values += values
         if self._values > MAX_VALUES:
-            raise self._error(line, f"more than {MAX_VALUES} values with aliases expanded, the limit for a site file")
+            raise self._error(line, f"more than {MAX_VALUES} values with aliases expanded, which is the limit")
 
     def _syntax_error(self, error: Any, lines: list[str]) -> InputError:
         """libyaml's own wording is fixed text, so it is safe to pass on."""

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from edge import InputError
 from edge.config import CameraSite, load_site
-from edge.config.load import _all_keys
+from edge.config.wording import _all_keys
 from trackers.ground.occluders import Block, Outline
 
 URL = "rtsp://admin:hunter2@192.0.2.10/stream"
