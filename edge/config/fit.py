@@ -14,6 +14,10 @@ TOLERANCE_M = 0.15
 THINNEST = 0.02  # width over length of the points on the ground, under which they count as a line
 THINNEST_PX = 1.0
 WITNESSES = 5  # any four points fit exactly, so it takes five to vouch for each other
+STRAY_REACH = 8.0  # a point this many times further out than the others is a slip, and no measurement
+SLIP_M = 0.5  # more than a tape and a click account for
+CLICK_PX = 1.5  # honest points scatter by this much, so a closer fit is luck
+CLEARLY_BETTER = 1.5
 
 
 def check_spread(pixels: Array, ground_m: Array) -> None:
@@ -22,6 +26,8 @@ def check_spread(pixels: Array, ground_m: Array) -> None:
         first = (points[:, None] == points).all(-1).argmax(1)
         for index in np.flatnonzero(first != np.arange(len(points))):
             raise Invalid(f"is the same as in points[{first[index]}]", "points", int(index), key)
+    if _in_line(pixels, ground_m) or _all_but_one_in_line(pixels, ground_m):
+        _refuse_stray(ground_m)
     if where := _in_line(pixels, ground_m):
         raise Invalid(f"the points lie on one line {where} (collinear): spread them over the view", "points")
     if where := _all_but_one_in_line(pixels, ground_m):
@@ -63,6 +69,37 @@ def check_fit(pixels: Array, ground_m: Array, image_size: tuple[int, int]) -> No
     advice = "with six or more, the wrong one can be named" if len(pixels) <= WITNESSES else "no single one is to blame"
     message = f"the points do not fit one flat ground, by up to {worst_m:.1f} m: check the measurements ({advice})"
     raise Invalid(message, "points")
+
+
+def doubtful_points(pixels: Array, ground_m: Array) -> dict[int, float]:
+    """Of points that pass `check_fit`, those that may hold a slip all the same, and how far off each would then be.
+
+    A fit bends to take in a slip, most of all at its rim. So each point is measured against the others alone.
+    """
+    if len(pixels) <= WITNESSES:
+        return {}
+
+    def spread_px(kept: Array) -> float:
+        freedom = 2 * (kept.sum() - 4)
+        return max(math.sqrt((_errors(pixels, ground_m, kept)[0][kept] ** 2).sum() / freedom), CLICK_PX)
+
+    subsets = dict(enumerate(~np.eye(len(pixels), dtype=bool)))
+    spreads_px = {index: spread_px(kept) for index, kept in subsets.items()}
+    best_px = min(spreads_px.values())
+    if not spread_px(np.ones(len(pixels), bool)) > CLEARLY_BETTER * best_px:
+        return {}
+    likely = [index for index, each_px in spreads_px.items() if each_px < CLEARLY_BETTER * best_px]
+    off_m = {index: float(_errors(pixels, ground_m, subsets[index])[1][index]) for index in likely}
+    return {index: each_m for index, each_m in off_m.items() if SLIP_M < each_m < math.inf}
+
+
+def _refuse_stray(ground_m: Array) -> None:
+    """Seen from one point that is far out, all the others lie in line."""
+    reach_m = np.linalg.norm(ground_m - np.median(ground_m, axis=0), axis=1)
+    *_, next_m, furthest_m = np.sort(reach_m)
+    if furthest_m > STRAY_REACH * next_m:
+        message = f"this point is probably wrong: it is {furthest_m:.0f} m from the others; is a decimal point missing?"
+        raise Invalid(message, "points", int(reach_m.argmax()))
 
 
 def _errors(pixels: Array, ground_m: Array, kept: Array) -> tuple[Array, Array]:

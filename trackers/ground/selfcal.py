@@ -24,7 +24,7 @@ LEAST_PACE = 0.15  # box heights a second: anything slower is someone standing, 
 LEAST_STRIDES, MOST_STRIDES = 30, 2000
 HEIGHT_SPREAD, PACE_SPREAD, FOCAL_SPREAD, ROLL_SPREAD = 0.1, 0.1, 0.7, 0.1  # as logarithms, and radians
 DAWDLE_SPREAD = 0.4  # turning, stopping and chatting only ever slow people down
-MOST_DOUBT = 0.13
+MOST_DOUBT = 0.2  # of the worst distance, and cautious; people who all walk one way give twice this
 LEAST_SPREAD = 0.1  # of the feet, as a share of the picture each way
 
 
