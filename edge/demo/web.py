@@ -3,22 +3,20 @@
 import contextlib
 from collections.abc import Iterator
 
-from edge.config import CameraSite
-from edge.config.document import Document
+from edge.config import Site
 from edge.demo import SITE_FILE
 from edge.pipeline import Pipeline
 from edge.rules.result import Result
 from edge.sinks.base import Sink
 from edge.tools.setup.board import Board
-from edge.tools.setup.draft import draft_of
-from edge.tools.setup.review import review
+from edge.tools.setup.editor import Editor
 from edge.tools.setup.server import serving
 from edge.tools.setup.watch import Observer
 
 
 class LiveView(Sink):
-    def __init__(self, site: CameraSite, board: Board) -> None:
-        self._board, self._observer = board, Observer(site.ground)
+    def __init__(self, site: Site, board: Board) -> None:
+        self._board, self._observer = board, Observer(site)
 
     def start(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -27,15 +25,16 @@ class LiveView(Sink):
         if result.frame:
             self._observer.observe(result)
             if self._board.watched:
-                self._board.post(result.frame.image, self._observer.report(self._pipeline))
+                self._board.post(self._observer.report(self._pipeline))
+                self._board.show(0, result.frame.image)
 
 
 @contextlib.contextmanager
 def live_view() -> Iterator[tuple[str, Sink]]:
     """The page's address, and the sink that feeds it."""
-    board, document = Board(), Document(SITE_FILE)
-    site, verdict = review(document)
+    board, editor = Board(), Editor(SITE_FILE)
+    site = editor.review.site
     assert site is not None
-    state = {"draft": draft_of(document.data), "review": verdict}
+    state = {"draft": editor.draft.model_dump(mode="json"), "review": editor.review.told(), "revision": 0}
     with serving(board, {"state": lambda _: state}) as url:
         yield url, LiveView(site, board)

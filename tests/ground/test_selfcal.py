@@ -69,9 +69,9 @@ def test_pets_with_no_tape_measure(data):
     case = data / "mot" / "pets-s2l1"
     truth = load_site(case / "site.yaml").calibration
     job = WalkerJob(DetectorConfig(model=str(data / "models" / "yolox_nano.onnx")), truth.image_size)
-    with open_source(str(case / "video.avi"), 7) as video:
+    with open_source(str(case / "video.avi"), None) as video:  # at the rate that it states, which gives fewer strides
         for frame in frames(video):
-            job.step(frame)
+            job.step({0: frame})
     points = job.report()["walkers"]["points"]
     camera = Camera.fit(*([point[key] for point in points] for key in ("pixel", "ground")), truth.image_size)
     error = np.median(np.abs(pdist(camera.to_ground(truth.pixels)) / pdist(truth.ground_m) - 1))

@@ -1,35 +1,30 @@
-"""The page in Chromium, served by the real commands."""
+"""The page in Chromium: from end to end, with real cameras' faults, and on a phone."""
 
-import contextlib
+import re
 import subprocess
 import sys
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from edge.config import load_site
 from edge.demo import SITE_FILE
-from edge.tools.setup.board import Board
-from edge.tools.setup.desk import Desk
-from edge.tools.setup.editor import Editor
-from edge.tools.setup.server import serving
-from tests.setup.browsing import CROSSING_PX, Hands, chromium, kerbwatch, record_street
+from edge.demo.source import StreetSource
+from tests.setup.browsing import CROSSING_PX, Hands, kerbwatch, record_street, served
 from tests.support import picamera
 from tests.support.broker import running_broker, wait_until
+from tests.support.rtsp import RtspServer
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        yield context.new_page()
+def touch(page, *moves):
+    """Each move gives every finger's place."""
+    screen = page.context.new_cdp_session(page)
+    for kind, fingers in zip(["touchStart", *["touchMove"] * (len(moves) - 1), "touchEnd"], [*moves, []]):
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in fingers]})
 
 
 def test_from_no_file_to_a_call(page, tmp_path):
@@ -38,11 +33,11 @@ def test_from_no_file_to_a_call(page, tmp_path):
     with running_broker(tmp_path) as broker:
         with kerbwatch("setup", site_file, "--port", 0) as url:
             hands = Hands(page, url)
-            hands.type("Camera or recording", "street.avi")
-            hands.press("Connect")
-            hands.see("540 pixels")
+            hands.shoot("1-empty")
             page.get_by_label("Detector", exact=True).select_option("foreground")
+            hands.type("Camera or recording", "street.avi ")
             hands.press("Next: calibrate")
+            hands.see("Click corner 1 of 4")
             hands.click(*CROSSING_PX)
             hands.type("Side 1\u20132, metres", 4)
             hands.type("Side 2\u20133, metres", "7,0")
@@ -53,24 +48,21 @@ def test_from_no_file_to_a_call(page, tmp_path):
             hands.click((600, 190), (760, 165), (730, 150))
             hands.press("Finish")
             hands.type("Name", MARKUP)
-            hands.press("Line")
-            hands.click((700, 330), (800, 400))
-            hands.press("Finish")
-            hands.press("Undo")
             hands.press("Next: watch it work")
             expect(page.locator("#events")).to_contain_text("means to cross main")
             hands.see(MARKUP)
             assert not site_file.exists()
-            hands.press("Next: save")
+            hands.press("Save")
             hands.type("Site name", "0123")
             hands.type("MQTT broker", "127.0.0.1")
             hands.type("Port", broker.port)
             hands.press("Save the site file")
             hands.see("systemctl restart kerbwatch")
+            hands.shoot("6-save")
             assert hands.complaints == [] and page.locator("img").count() == 1
             page.close()
         site = load_site(site_file)
-        assert (site.site, [zone.name for zone in site.zones], site.lines) == ("0123", [MARKUP], ())
+        assert (site.site, [zone.name for zone in site.zones]) == ("0123", [MARKUP])
         assert site.ground.camera.position_m == pytest.approx(load_site(SITE_FILE).ground.camera.position_m, abs=1.5)
 
         heard = broker.subscribe()
@@ -80,32 +72,85 @@ def test_from_no_file_to_a_call(page, tmp_path):
         assert all(state["call"] for state in heard.payloads("crossing/main"))  # its background is new
 
 
-def test_mending_a_site_on_a_phone(page, tmp_path):
-    page.set_viewport_size({"width": 390, "height": 800})
-    site_file, before = tmp_path / "site.yaml", SITE_FILE.read_text().replace("[-2.2, 3.5]", "[-2.2, 5.5]")
-    site_file.write_text(before)
-    with kerbwatch("setup", site_file, "--port", 0, "--source", record_street(tmp_path / "street.avi", 1)) as url:
-        hands = Hands(page, url)
+def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path):
+    cv2.imwrite(str(tmp_path / "street.jpg"), StreetSource().read(0).image)
+    pictures = (
+        f"filesrc location={tmp_path}/street.jpg ! jpegdec ! imagefreeze is-live=true ! video/x-raw,framerate=5/1"
+    )
+    site_file, heard = tmp_path / "site.yaml", []
+    site_file.write_text(SITE_FILE.read_text())
+    (tmp_path / "notes.onnx").write_text("no model")
+    with RtspServer(pictures) as camera, served(site_file) as url:
+        page.on("response", lambda response: "api/live" in response.url or heard.append(response))
+        hands, source = Hands(page, url), page.get_by_label("Camera or recording")
+        page.get_by_label("Detector", exact=True).select_option("")
+        for path, message in [("a.onnx", "no model file at"), ("notes.onnx", "is not a YOLOX"), ("", "type the path")]:
+            hands.type("Model file", path)
+            hands.see(message)
+        expect(page.get_by_label("Model file")).to_be_visible()
+        page.get_by_label("Detector", exact=True).select_option("foreground")
+
+        hands.press("Pause")
+        source.fill("missing.avi")
+        source.press("Enter")
+        hands.see("No such file")
+        expect(source).to_have_value("missing.avi")
+        source.fill(f"rtsp://127.0.0.1:{camera.port}/stream")
+        hands.type("User", camera.user)
+        hands.type("Password", "wrong")
+        hands.press("Connect")
+        expect(page.locator("#panel .bad")).to_contain_text("password")
+        hands.shoot("1-password")
+        hands.type("Password", camera.password)
+        page.keyboard.press("Enter")
+        hands.see("540 pixels")
+        page.get_by_label("Thermal").check()
+
+        hands.press("Watch")
+        hands.see("Who calls, and why")
+        camera.stop()
+        hands.see("No picture")
+        hands.see(re.compile("Fault: .*no frames"))
+        hands.shoot("4-dropped")
+        camera.start()
+        expect(page.locator("#notice")).to_be_empty()
+        expect(page.get_by_text(re.compile("Fault: .*no frames"))).to_have_count(0)
+        hands.save()
+        assert not any(camera.password.encode() in response.body() for response in heard)
+        page.reload()
+        assert camera.password not in page.evaluate("JSON.stringify(sessionStorage)") and hands.complaints == []
+    saved = load_site(site_file).camera
+    assert saved.address() == camera.url and saved.thermal
+
+
+def test_mending_a_site_on_a_phone(phone, still, tmp_path):
+    site_file = tmp_path / "site.yaml"
+    site_file.write_text(before := SITE_FILE.read_text().replace("[-2.2, 3.5]", "[-2.2, 350]"))
+    with served(site_file, still) as url:
+        hands = Hands(phone, url)
         hands.see("540 pixels")
         hands.press("Calibrate")
-        hands.see("point 5: this point is probably wrong")
-        expect(page.locator("tr.bad")).to_contain_text("5")
-        expect(page.locator("tr.bad")).to_contain_text(" cm")
-        hands.type("y of point 5", 3.5)
-        expect(page.locator("tr.bad")).to_have_count(0)
+        expect(phone.get_by_text(re.compile("point 5: .* decimal point"))).to_be_in_viewport(ratio=1)
+        expect(phone.locator("tr.bad")).to_contain_text("5")
+        hands.shoot("2-points")
+        hands.type("y of point 5", "3.5 ells")
+        expect(phone.get_by_text("point 5: needs its x and y")).to_be_in_viewport(ratio=1)
+        hands.type("y of point 5", "3.5 m")
+        expect(phone.locator("tr.bad, .findings p")).to_have_count(0)
+        expect(phone.get_by_label("y of point 5", exact=True)).to_have_attribute("inputmode", "decimal")
+        phone.touchscreen.tap(*hands.spot((700, 400)))  # only to check the figure
+        assert len(hands.draft()["cameras"][0]["marks"]) == 6
+
+        picture = phone.locator("#picture").bounding_box()
+        for box in (button.bounding_box() for button in phone.locator("#controls button").all()):
+            assert min(box["width"], box["height"]) >= 44 and box["y"] >= picture["y"] + picture["height"]
         hands.press("Draw")
         hands.press("Crossing main")
-        hands.drag(CROSSING_PX[1], (650, 333))
-        hands.press("Solid")
-        hands.click((300, 250), (500, 225), (490, 210), (290, 235))
-        hands.press("Finish")
-        hands.see("Crossing main, kerb 2: 100% of the ground where people wait is behind an occluder")
-        hands.press("Delete")
-        hands.press("Save")
-        hands.press("Save the site file")
+        x, y = np.add(hands.spot(CROSSING_PX[1]), (0, 15))  # a finger lands beside what it takes
+        touch(phone, [(x, y)], [(x + 10, y - 2)], [(x + 21, y - 4)])
+        hands.save()
         hands.see("The previous file is kept")
-        assert hands.complaints == []
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert hands.complaints == [] and phone.evaluate("document.documentElement.scrollWidth") == 390
     [crossing] = load_site(site_file).crossings
     assert crossing.polygon[1] == crossing.kerbs[0][1] == pytest.approx((5, 0), abs=0.2)
     changed = set(site_file.read_text().splitlines()) - set(SITE_FILE.read_text().splitlines())
@@ -113,39 +158,34 @@ def test_mending_a_site_on_a_phone(page, tmp_path):
     assert (tmp_path / "site.yaml.previous").read_text() == before
 
 
-def test_a_held_camera_is_explained_and_then_calibrated_by_touch(browser, tmp_path, monkeypatch):
-    pi, board, editor = picamera.Board(), Board(), Editor(tmp_path / "site.yaml")
+def test_a_held_camera_is_explained_and_then_calibrated_by_touch(phone, tmp_path, monkeypatch):
+    pi = picamera.Board()
     pi.held = True
     for name, module in pi.modules().items():
         monkeypatch.setitem(sys.modules, name, module)
-    with (
-        contextlib.closing(Desk(editor, board, "picamera2")) as desk,
-        serving(board, desk.actions) as url,
-        browser.new_context(viewport={"width": 390, "height": 800}, has_touch=True) as phone,
-    ):
-        hands = Hands(phone.new_page(), url, (1280, 720))
+    with served(tmp_path / "site.yaml", "picamera2") as url:
+        hands = Hands(phone, url, (1280, 720))
         hands.see("sudo systemctl stop kerbwatch")
         pi.held = False
         hands.see("720 pixels")
         hands.press("Calibrate")
         hands.press("Points")
-        (x, y), screen = hands.spot((640, 360)), phone.new_cdp_session(hands.page)
-        for kind, apart in [("touchStart", 30), ("touchMove", 60), ("touchMove", 120), ("touchEnd", 0)]:
-            fingers = [{"x": x + side * apart, "y": y} for side in (-1, 1) if apart]
-            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-        hands.page.touchscreen.tap(*hands.spot((1040, 360)))
+        x, y = hands.spot((640, 360))
+        touch(phone, *([(x - apart, y), (x + apart, y)] for apart in (30, 60, 120)))
+        phone.touchscreen.tap(*hands.spot((1040, 360)))
         hands.type("x of point 1", 1)
-        hands.type("y of point 1", 2)
-        wait_until(lambda: editor.draft["calibration"]["points"])
-        assert editor.draft["calibration"]["points"] == [{"pixel": pytest.approx([740, 360], abs=3), "ground": [1, 2]}]
-        assert hands.complaints == []
+        hands.press("Change the sign of x of point 1")
+        [mark] = hands.draft()["cameras"][0]["marks"]
+        assert (mark["pixel"], mark["x"]) == (pytest.approx([740, 360], abs=3), -1) and hands.complaints == []
     wait_until(lambda: not any(camera.is_open for camera in pi.opened))
 
 
-def test_the_demo_can_be_watched_and_not_edited(page):
+def test_the_demo_explains_itself_and_cannot_be_edited(page):
     with kerbwatch("demo", "--web") as url:
         hands = Hands(page, url)
-        hands.see("on the crossing")
-        hands.see("bus-stop")
+        hands.see("asks the signal for the walk phase")
+        expect(page.locator(".card.warn")).to_contain_text(re.compile("CALL.*Signal: don't walk"))
+        expect(page.locator(".card.good")).to_contain_text("Signal: WALK")
+        hands.shoot("7-demo")
         assert hands.complaints == [] and page.locator("nav button").count() == 0
         assert page.request.post(f"{url}api/save", data="{}").status == 404

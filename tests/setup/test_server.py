@@ -10,11 +10,8 @@ from click.testing import CliRunner
 
 from edge.commands import main
 from edge.demo import SITE_FILE
-from edge.tools.setup.board import Board
-from edge.tools.setup.desk import Desk
-from edge.tools.setup.editor import Editor
 from edge.tools.setup.guard import MAX_BODY_BYTES
-from edge.tools.setup.server import serving
+from tests.setup.browsing import served
 from tests.support.broker import free_port, wait_until
 
 
@@ -34,6 +31,11 @@ class Client:
         assert status == 200, text
         return json.loads(text)
 
+    def edit(self, change):
+        state = self.call("state")
+        change(state["draft"])
+        return self.call("draft", {key: state[key] for key in ("draft", "revision")})
+
 
 @pytest.fixture
 def client(tmp_path):
@@ -41,8 +43,7 @@ def client(tmp_path):
     camera = f"  source: rtsp://127.0.0.1:{free_port()}/a?key=hunter2\n  username: hunter3\n  password: hunter4"
     mqtt = "mqtt: {username: hunter5, password: hunter6}\n"
     site_file.write_text(SITE_FILE.read_text().replace("  fps: 10", camera) + mqtt)
-    board = Board()
-    with contextlib.closing(Desk(Editor(site_file), board)) as desk, serving(board, desk.actions) as url:
+    with served(site_file) as url:
         yield Client(url, site_file)
 
 
@@ -72,10 +73,10 @@ def test_nothing_is_served_without_the_token(client, prefix):
 )
 def test_a_foreign_origin_or_host_is_refused(client, headers):
     before = client.site_file.read_bytes()
-    client.call("draft", client.call("state")["draft"] | {"site": "changed"})
-    assert client.ask("api/save", "{}", **headers)[0] == client.ask("api/live", **headers)[0] == 403
+    save = json.dumps({"revision": client.edit(lambda draft: draft.update(site="changed"))["revision"]})
+    assert client.ask("api/save", save, **headers)[0] == client.ask("api/live", **headers)[0] == 403
     assert client.site_file.read_bytes() == before
-    assert client.ask("api/save", "{}", Origin=f"http://{client.url.netloc}")[0] == 200
+    assert client.ask("api/save", save, Origin=f"http://{client.url.netloc}")[0] == 200
 
 
 def test_an_oversized_body_is_refused(client):
@@ -83,17 +84,21 @@ def test_an_oversized_body_is_refused(client):
     assert client.ask("api/draft", iter([b" " * MAX_BODY_BYTES, b"{}"]))[0] == 413  # chunked, of no stated length
 
 
+def draft_with(text):
+    return f'{{"revision": 0, "draft": {{"cameras": [{{"id": 0}}], {text}}}}}'
+
+
 @pytest.mark.parametrize(
     ("action", "body", "status"),
     [
         ("draft", "{", 400),
         ("draft", "[" * 100_000, 400),
-        ("draft", '{"area": [[NaN, 0]]}', 422),
-        ("draft", '{"zones": 3}', 422),
-        ("draft", '{"zones": [{"name": "\\ud800"}]}', 422),
-        ("draft", json.dumps({"area": [[0, 0]] * 501}), 422),
-        ("camera", '{"source": "ftp://me:hunter2@camera"}', 422),
-        ("camera", '{"rotation": 45}', 422),
+        ("draft", draft_with('"shapes": [{"kind": "area", "corners": [{"ground": [NaN, 0]}]}]'), 422),
+        ("draft", draft_with('"shapes": 3'), 422),
+        ("draft", draft_with('"shapes": ' + json.dumps([{"kind": "area", "corners": [{}] * 501}])), 422),
+        ("connect", '{"source": "ftp://me:hunter2@camera"}', 422),
+        ("walk", '{"do": "start"}', 422),
+        ("save", '{"revision": 7}', 422),
     ],
     ids=range(8),
 )
@@ -105,13 +110,15 @@ def test_a_bad_request_changes_nothing(client, action, body, status):
 
 def test_no_secret_reaches_the_page(client):
     wait_until(lambda: "cannot connect" in client.ask("api/live")[1])
-    answers = [client.ask("api/live")[1], client.call("state"), client.call("camera", {"fps": 5}), client.call("save")]
+    answers = [client.ask("api/live")[1], client.edit(lambda draft: draft["cameras"][0].update(fps="5"))]
+    answers += [client.call("connect", {"link": 0}), client.call("save", {"revision": 1})]
     assert "hunter" not in str(answers)
     assert client.site_file.read_text().count("hunter") == 5
 
 
 def test_a_camera_that_cannot_be_had_is_explained(client, tmp_path):
-    client.call("camera", {"source": "missing.avi"})
+    link = client.call("connect", {"source": "missing.avi"})
+    client.edit(lambda draft: draft["cameras"][0].update(link))
     wait_until(lambda: "missing.avi: No such file" in client.ask("api/live")[1])
 
 

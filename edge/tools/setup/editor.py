@@ -4,162 +4,104 @@ import contextlib
 import os
 import shutil
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 from ruamel.yaml import YAMLError
 
 from edge import InputError
-from edge.config import CameraSite
-from edge.config.camera import CameraConfig
-from edge.config.detector import DetectorConfig
 from edge.config.document import Document
-from edge.config.load import folder_of, problems, refusal, site_from
+from edge.config.load import problems, site_from
 from edge.daemon.storage import write_atomically
-from edge.sources import public_name
-from edge.tools.setup.draft import DRAWN, Plain, draft_of
-from edge.tools.setup.review import review
-from edge.tools.setup.rewrite import rewrite
-
-LOGIN = ("username", "password", "password_file")
-SETTINGS = ("detector.model", "mqtt.host", "mqtt.port")  # what a draft holds of their sections
+from edge.tools.setup.draft import Draft, Plain
+from edge.tools.setup.links import Links
+from edge.tools.setup.reading import draft_of
+from edge.tools.setup.review import Review
+from edge.tools.setup.rewrite import rewrite, with_their_changes
+from edge.tools.setup.sight import Surveyor
+from edge.tools.setup.spelling import same
 
 
 class Editor:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._base = self._on_disk()[1]  # what the page's draft started from
-        self.draft: Plain = {"site": "my-site"} | {key: value for key, value in self._base.items() if key != "camera"}
-        self._camera: Plain = self._base["camera"]  # apart from the draft, since it holds secrets
-        self.site: CameraSite | None = None
-        self.review: Plain = {}
-        self.edit(self.draft)
+        self.path, self.links, self._surveyor = path, Links(path), Surveyor()
+        self.openings = 0  # a draft's origins hold for one opening of the file
+        self.open()
 
-    @property
-    def camera(self) -> CameraConfig:
-        return CameraConfig.model_validate(self._camera, context=folder_of(self.path))
-
-    @property
-    def unsaved(self) -> bool:
-        return self.draft | {"camera": self._camera} != self._base
-
-    def detector(self) -> DetectorConfig | None:
-        """None while the page's choice is not valid."""
-        try:
-            return DetectorConfig.model_validate(self._detector, context=folder_of(self.path))
-        except ValidationError:
-            return None
-
-    def public_camera(self) -> Plain:
-        camera = self.camera
-        return {"shown": camera.source and public_name(camera.source), "rotation": camera.rotation, "fps": camera.fps}
+    def open(self) -> None:
+        """Drops the draft for what the file holds now."""
+        document = self._on_disk()
+        draft = draft_of(document, self.links)
+        self._opened = self._known = document  # the second follows each save
+        self.openings += 1
+        self._take(draft)
 
     def edit(self, draft: Plain) -> None:
         try:
-            draft = draft_of(draft)
+            self._take(Draft.model_validate(draft))
         except ValidationError as error:
-            raise _worded(error) from None
-        document = self._edited(draft)
-        self.site, self.review = review(document)
-        self.draft, self._detector = draft, (document.data or {}).get("detector") or {}
+            at, message = next(problems(error.errors()))
+            raise InputError(f"{'.'.join(map(str, at))}: {message}") from None
 
-    def choose_camera(self, changes: Plain) -> None:
-        """A key with no value is removed. A stored login stays with its server."""
-        camera = dict(self._camera)
-        if "username" in changes or _server(changes.get("source", camera.get("source"))) != _server(
-            camera.get("source")
-        ):
-            camera = {key: value for key, value in camera.items() if key not in LOGIN}
-        camera = {key: value for key, value in (camera | changes).items() if value is not None}
+    @property
+    def unsaved(self) -> bool:
+        return not same(self._known.data, self.review.data)
+
+    @property
+    def changed_on_disk(self) -> bool:
+        """Whether someone else has changed the file since it was opened or saved here."""
         try:
-            CameraConfig.model_validate(camera, context=folder_of(self.path))
-        except ValidationError as error:
-            raise _worded(error) from None
-        self._camera = camera
-        self.edit(self.draft)
+            return self._on_disk().text != self._known.text
+        except InputError:
+            return True
 
-    def save(self) -> Path | None:
-        """Returns where the previous file is kept, if there was one."""
-        document = self._edited(self.draft)
+    def save(self, overwrite: bool = False) -> Path | None:
+        """Someone else's changes are kept, unless told. Returns where the previous file is, if there was one."""
+        for each in self.review.findings:
+            if each["level"] == "error":
+                raise InputError(f"Not saved. {each['subject']}: {each['message']}")
+        document = self._rewritten()
+        merging = self.changed_on_disk and self.path.exists() and not overwrite
+        if merging:
+            text = with_their_changes(self._known.text, document.text, self._on_disk().text)
+            if text is None:
+                raise InputError(f"Not saved: someone has changed the same lines of {self.path}. Choose whose to keep.")
+            document = Document(self.path, text.encode())
         site_from(document)
-        for error in review(document)[1]["errors"]:
-            raise InputError(document.describe(error["at"], error["message"]))
-        target, content = Path(os.path.realpath(self.path)), document.text.encode()
+        previous = self._write(document.text.encode())
+        self._known = document
+        if merging:
+            self.open()
+        return previous
+
+    def _take(self, draft: Draft) -> None:
+        self.review = Review(draft, self._opened.data or {}, self.links, self.path, self._surveyor)
+        self.draft = draft
+
+    def _on_disk(self) -> Document:
+        return Document(self.path, None if os.path.exists(self.path) else b"")
+
+    def _rewritten(self) -> Document:
+        with contextlib.suppress(YAMLError, UnicodeError, InputError):  # whose text would quote the file
+            text = rewrite(self._opened.text, self._opened.data or {}, self.review.data)
+            if same((document := Document(self.path, text.encode())).data, self.review.data):
+                return document
+        raise InputError(f"this change cannot be written into {self.path} as it is laid out: look for tabs or aliases")
+
+    def _write(self, content: bytes) -> Path | None:
+        target = Path(os.path.realpath(self.path))
         previous = target.with_name(f"{target.name}.previous") if target.exists() else None
         try:
             if previous and target.read_bytes() == content:
-                previous = previous if previous.exists() else None
-            else:
-                if previous:
-                    previous.touch(0o600)
-                    shutil.copymode(target, previous)  # before it holds anything: there may be a password
-                    write_atomically(previous, target.read_bytes())
-                elif self._holds_secret():
-                    target.touch(0o640)  # the written file takes this mode and group
-                    with contextlib.suppress(PermissionError):  # in /etc/kerbwatch, that is the service's
-                        os.chown(target, -1, target.parent.stat().st_gid)
-                write_atomically(target, content)
+                return previous if previous.exists() else None
+            if previous:
+                previous.touch(0o600)
+                shutil.copymode(target, previous)  # before it holds anything: there may be a password
+                write_atomically(previous, target.read_bytes())
+            elif any(self.links.is_secret(camera.link) for camera in self.draft.cameras):
+                target.touch(0o640)  # the written file takes this mode and group
+                with contextlib.suppress(PermissionError):  # in /etc/kerbwatch, that is the service's
+                    os.chown(target, -1, target.parent.stat().st_gid)
+            write_atomically(target, content)
         except OSError as error:
             raise InputError(f"cannot write {target}: {error.strerror}. Nothing was changed.") from None
-        self._base = self._on_disk()[1]
-        self._camera = self._base["camera"]
-        self.edit(self._base)
         return previous
-
-    def _holds_secret(self) -> bool:
-        source = self._camera.get("source", "")
-        return "password" in self._camera or public_name(source) != source
-
-    def _on_disk(self) -> tuple[Document, Plain]:
-        """What the page can mend may be missing or wrong. Anything else is refused, as by `check`."""
-        document = Document(self.path, None if os.path.exists(self.path) else b"")
-        data = {} if document.data is None else document.data
-        try:
-            CameraSite.model_validate(data, context=folder_of(self.path))
-        except ValidationError as error:
-            beyond = [
-                each
-                for each in error.errors()
-                if each["type"] in ("extra_forbidden", "model_type") or {*each["loc"][:1]} - {"site", *DRAWN}
-            ]
-            if beyond:
-                raise refusal(document, beyond) from None
-        try:
-            camera = {key: value for key, value in (data.get("camera") or {}).items() if value is not None}
-            return document, draft_of(data) | {"camera": camera}
-        except ValidationError as error:
-            raise refusal(document, error.errors()) from None
-
-    def _edited(self, draft: Plain) -> Document:
-        """Only the sections that the page changed are touched, so another editor's work on the others survives."""
-        document, current = self._on_disk()
-        wanted, keys = draft | {"camera": self._camera}, ["site", "camera", *DRAWN, "detector", "mqtt"]
-        sides = {key: current if wanted.get(key) == self._base.get(key) else wanted for key in keys}
-        wanted = {key: side[key] for key, side in sides.items() if key in side}
-        try:
-            edited = Document(self.path, rewrite(document.text, current, wanted).encode())
-            before, after = document.data or {}, edited.data or {}
-            if draft_of(after) == draft_of(wanted) and _rest(after) == _rest(before | {"camera": wanted["camera"]}):
-                return edited
-        except (YAMLError, UnicodeError):  # whose text would quote the file
-            pass
-        raise InputError(f"this change cannot be written into {self.path} as it is laid out: look for tabs or aliases")
-
-
-def _rest(data: Plain) -> Plain:
-    """The values that are no part of a draft, by their dotted keys."""
-    sections = {key: value or {} for key, value in data.items() if key not in ("site", *DRAWN)}
-    values = {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
-    return {key: value for key, value in values.items() if value is not None and key not in SETTINGS}
-
-
-def _server(source: str | None) -> str | None:
-    try:
-        return urlsplit(source or "").hostname
-    except ValueError:
-        return None
-
-
-def _worded(error: ValidationError) -> InputError:
-    at, message = next(problems(error.errors()))
-    return InputError(f"{'.'.join(map(str, at))}: {message}" if at else message)

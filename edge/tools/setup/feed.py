@@ -1,40 +1,43 @@
-"""The thread that reads the camera for the page, and runs at most one job on its pictures."""
+"""The thread that reads the cameras for the page, and runs at most one job on their pictures."""
 
-import logging
+import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from edge import InputError
-from edge.sources import CameraStuck, Source
 from edge.sources.frame import Frame
 from edge.tools.setup.board import Board
 from edge.tools.setup.draft import Plain
+from edge.tools.setup.tap import Opener, Tap, cause_of
 
-POLL_S = 0.2
+TICK_S, QUIET_S = 0.01, 0.25
+MOST_STEP_S = 0.1  # a recording slows down for a slow job, and does not run to catch up
 CLOSE_WAIT_S = 2.0
-
-log = logging.getLogger(__name__)
 
 
 class Job(Protocol):
-    def step(self, frame: Frame) -> None: ...
+    def step(self, frames: Mapping[int, Frame]) -> None:
+        """Takes the frames that have come, by camera."""
+
+    def wait(self, now_s: float) -> None:
+        """Lets time pass while a camera is silent."""
 
     def report(self) -> Plain: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    create: Callable[[], Job]
-    one_pass: bool = False  # a recording is read once at full speed, not round and round at its own pace
+    create: Callable[[], Job]  # anew for each round of a recording
+    one_pass_of: int | None = None  # this camera's recording is read once at full speed, and not round and round
 
 
 class Feed:
     def __init__(self, board: Board) -> None:
-        self.opener: Callable[[], Source] | None = None  # assigning either takes effect within a frame
+        self.openers: Mapping[int, Opener] = {}  # assigning either takes effect within a frame
         self.order: Order | None = None
+        self._taps: dict[int, Tap] = {}
         self._board, self._stop = board, threading.Event()
         self._thread = threading.Thread(target=self._run, name="feed", daemon=True)
         self._thread.start()
@@ -45,69 +48,66 @@ class Feed:
 
     def _run(self) -> None:
         while not self._stop.is_set():
-            opener, order = self.opener, self.order
-            try:
-                if opener:
-                    with opener() as source:
-                        if self._play(source, opener):
-                            continue
-            except Exception as error:
-                self._board.post(None, {"problem": _cause(error)})
-            while self.opener is opener and self.order is order and not self._stop.wait(POLL_S):
-                pass
+            openers, order = self.openers, self.order
+            self._open(openers)
+            self._play(openers, order, self._start(order))
+            if self.openers is not openers or self.order is not order:  # and not just another round of a recording
+                self._board.post({})
+        self._open({})
 
-    def _play(self, source: Source, opener: Callable[[], Source]) -> bool:
-        """Returns whether to open the source again at once. A recording starts over with each job."""
-        order = self.order
-        job, notes = self._start(order)
-        origin_s = None
-        while self.opener is opener and not self._stop.is_set():
-            if self.order is not order:
-                if not source.live:
-                    break
-                order = self.order
-                job, notes = self._start(order)
-            if not source.live and not self._board.watched and not (order and order.one_pass):
-                origin_s = None
-                self._stop.wait(POLL_S)
-                continue
-            try:
-                frame = source.read(POLL_S)
-            except EOFError:
-                if not (job and order and order.one_pass):
-                    break
-                self._board.post(self._board.image, job.report() | {"ended": True})
-                return False
-            if frame is None:
-                if source.problem:
-                    self._board.post(None, {"problem": source.problem})
-                continue
-            if not source.live and not (job and order and order.one_pass):
-                origin_s = time.monotonic() - frame.t_s if origin_s is None else origin_s
-                self._stop.wait(origin_s + frame.t_s - time.monotonic())
-            try:
-                if job:
-                    job.step(frame)
-                report = job.report() if job and self._board.watched else notes
-            except Exception as error:
-                job, notes = None, {"job_problem": _cause(error)}
-                report = notes
-            self._board.post(frame.image, report)
-        return True
+    def _open(self, openers: Mapping[int, Opener]) -> None:
+        """A live camera stays open. Recordings start over together."""
+        unchanged = {camera for camera, tap in self._taps.items() if tap.opener is openers.get(camera)}
+        self._board.keep_only(unchanged)
+        for camera, tap in list(self._taps.items()):
+            if camera not in unchanged or tap.is_recording:
+                self._taps.pop(camera).close()
+        self._taps |= {camera: Tap(opener) for camera, opener in openers.items() if camera not in self._taps}
 
-    def _start(self, order: Order | None) -> tuple[Job | None, Plain]:
-        if order is None:
-            return None, {}
-        self._board.post(self._board.image, {"starting": True})
+    def _start(self, order: Order | None) -> Job | None:
         try:
-            return order.create(), {}
+            return order.create() if order else None
         except Exception as error:
-            return None, {"job_problem": _cause(error)}
+            self._board.post({"job_problem": cause_of(error)})
+            return None
 
+    def _play(self, openers: Mapping[int, Opener], order: Order | None, job: Job | None) -> None:
+        """Until something is changed, or a recording ends."""
+        alone = self._taps.get(order.one_pass_of) if job and order and order.one_pass_of is not None else None
+        rushed = alone if alone and alone.is_recording else None
+        origin_s = last_s = heard_s = time.monotonic()
+        played_s = 0.0
+        while self.openers is openers and self.order is order and not self._stop.is_set():
+            now_s = time.monotonic()
+            played_s, last_s = played_s + min(now_s - last_s, MOST_STEP_S) * self._board.watched, now_s
+            if rushed:
+                taken = {camera: tap.take(math.inf, 0.0) for camera, tap in self._taps.items() if tap is rushed}
+            else:
+                taken = {camera: tap.take(played_s, origin_s) for camera, tap in self._taps.items()}
+            if not rushed and any(tap.ended for tap in self._taps.values()):
+                return
+            frames = {camera: frame for camera, frame in taken.items() if frame}
+            if not frames and now_s - heard_s < QUIET_S:
+                self._stop.wait(TICK_S)
+                continue
+            job = job and self._work(job, frames, now_s, bool(rushed and rushed.ended))
+            heard_s = time.monotonic()
+            for camera, tap in self._taps.items():
+                if camera in frames:
+                    self._board.show(camera, frames[camera].image)
+                elif tap.problem:
+                    self._board.show(camera, None, tap.problem)
 
-def _cause(error: Exception) -> str:
-    """Another library's text may quote a camera's URL."""
-    if isinstance(error, (InputError, CameraStuck)):
-        return str(error)
-    log.error("unexpected %s in the setup page's feed", type(error).__name__)
-    return f"an unexpected {type(error).__name__}"
+    def _work(self, job: Job, frames: Mapping[int, Frame], now_s: float, ended: bool) -> Job | None:
+        """Returns the job, unless it has failed."""
+        try:
+            if frames:
+                job.step(frames)
+            elif not any(tap.is_recording for tap in self._taps.values()):
+                job.wait(now_s)
+            if self._board.watched:
+                self._board.post(job.report() | {"ended": ended})
+        except Exception as error:
+            self._board.post({"job_problem": cause_of(error)})
+            return None
+        return job

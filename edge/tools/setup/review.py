@@ -1,77 +1,111 @@
-"""What the page is told about a draft: its camera, each point's error, and what is wrong or doubtful."""
+"""The server's word on a draft: the site that it makes, each camera's fit, what is wrong, and who watches what."""
 
-import contextlib
-from collections.abc import Iterable
-from itertools import chain
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
-from edge.config import CameraSite
-from edge.config.base import KeyPath
-from edge.config.calibration import Calibration
-from edge.config.document import Document
+from edge import InputError
+from edge.config import Site
+from edge.config.camera import CameraConfig
+from edge.config.detector import MODEL_NAMES, DetectorConfig
 from edge.config.load import folder_of, problems
+from edge.config.site import UNNAMED, form_of
 from edge.config.warnings import run_errors
-from edge.detectors.network import YOLO
-from edge.tools.setup.draft import Plain
-from edge.trust.survey import survey
-from trackers.arrays import Array
+from edge.tools.setup import findings
+from edge.tools.setup.draft import Draft, DraftCamera, Plain
+from edge.tools.setup.fits import fit_of
+from edge.tools.setup.links import Links
+from edge.tools.setup.sight import Sight, Surveyor
+from edge.tools.setup.writing import Writing
+from edge.trust.places import smallest_person_px
 
-MESH_STEPS, MESH_MARGIN = 48, 0.25
+
+@dataclass(frozen=True)
+class Setting:
+    """One camera of a draft. Each part is None while it is not valid."""
+
+    name: str  # as the pipeline knows it
+    camera: CameraConfig | None
+    detector: DetectorConfig | None
 
 
-def review(document: Document) -> tuple[CameraSite | None, Plain]:
-    """The site is None unless it is valid."""
-    context = folder_of(document.path)
+class Review:
+    def __init__(self, draft: Draft, base: Plain, links: Links, site_file: Path, surveyor: Surveyor) -> None:
+        self._draft, self._context = draft, folder_of(site_file)
+        self._fits = {camera.id: fit_of(camera, site_file) for camera in draft.cameras}
+        self._writing = Writing(draft, base, links, self._fits)
+        self.data = self._writing.data()
+        self.settings = {camera.id: self._setting(camera) for camera in draft.cameras}
+        self.findings = list(findings.of_marks(draft, self._fits))
+        self.site = self._validated()  # None unless it can be saved
+        self.findings += [*self._of_models(), *findings.of_unfinished(draft)]
+        self._surveyor = surveyor
+
+    def told(self) -> Plain:
+        """For the page, with the standing faults."""
+        sight = self._surveyor.sight_of(self.site, list(self.settings)) if self.site else Sight([], [], [])
+        found = list(self.findings)
+        for level, remarks in (("fault", sight.faults), ("warning", sight.warnings)):
+            found += [findings.worded(level, self.data, *remark) for remark in remarks]
+        cameras = {}
+        for number, fit in self._fits.items():
+            detector = self.settings[number].detector or DetectorConfig()
+            view = fit.view and fit.view | {"smallest_px": smallest_person_px(detector)}
+            cameras[number] = {"view": view, "errors_cm": fit.errors_cm, "suspects": fit.suspects}
+        return {"valid": self.site is not None, "findings": found, "cameras": cameras, "parts": sight.parts}
+
+    def _validated(self) -> Site | None:
+        site = None
+        try:
+            site = form_of(self.data).model_validate(self.data, context=self._context)
+            errors = list(run_errors(site))
+        except ValidationError as error:
+            errors = list(problems(error.errors()))
+        unmeasured = {each["camera"] for each in self.findings if each["level"] == "error"}
+        unplaced = any(fit.calibration is None for fit in self._fits.values())
+        for each in (findings.worded("error", self.data, *error) for error in errors):
+            said = each in self.findings or (each["step"] == "calibrate" and each.get("camera", 0) in unmeasured)
+            if not said and not (unplaced and each["message"] == findings.UNPLACED):
+                self.findings.append(each)
+        return None if errors else site
+
+    def _setting(self, camera: DraftCamera) -> Setting:
+        values = self._writing.camera(camera)
+        own = {key: value for key, value in values.items() if key in CameraConfig.model_fields}
+        detector = values.get("detector") or self.data.get("detector") or {}
+        name = camera.name if self._writing.listed else UNNAMED
+        return Setting(name, self._valid(CameraConfig, own), self._valid(DetectorConfig, detector))
+
+    def _valid(self, section: type[Any], values: Plain) -> Any:
+        try:
+            return section.model_validate(values, context=self._context)
+        except ValidationError:
+            return None
+
+    def _of_models(self) -> Iterator[Plain]:
+        """No error, since the file may be meant for another machine."""
+        for detector in {setting.detector for setting in self.settings.values()}:
+            if detector and detector.model not in MODEL_NAMES:
+                changed_s = os.path.getmtime(detector.model) if os.path.isfile(detector.model) else None
+                if refusal := _model_refusal(detector, changed_s):
+                    yield findings.finding("fault", "camera", "Detector", refusal)
+
+
+@lru_cache(8)
+def _model_refusal(detector: DetectorConfig, changed_s: float | None) -> str | None:
+    if changed_s is None:
+        return f"there is no model file at {detector.model}"
+    if detector.compiled_for:
+        return None
+    from edge.detectors.runtime import open_network
+
     try:
-        site = CameraSite.model_validate(document.data or {}, context=context)
-    except ValidationError as error:
-        errors = list(dict.fromkeys(problems(error.errors())))
-        calibration = (document.data or {}).get("calibration") or {}
-        return None, {"errors": _listed(errors), "warnings": [], **_partial_fit(calibration, errors, context)}
-    errors = list(run_errors(site))
-    verdict = {"errors": _listed(errors), "warnings": _listed(chain(*survey(site)))}
-    return None if errors else site, verdict | _fit(
-        site.calibration, site.calibration.pixels, site.calibration.ground_m
-    )
-
-
-def plain(array: Array, decimals: int) -> Any:
-    """As JSON holds it: null for what is not finite."""
-    return np.where(np.isfinite(array), array.round(decimals).astype(object), np.array(None)).tolist()
-
-
-def _listed(found: Iterable[tuple[KeyPath, str]]) -> list[Plain]:
-    return [{"at": at, "message": message} for at, message in found]
-
-
-def _partial_fit(data: Plain, errors: list[tuple[KeyPath, str]], context: Plain) -> Plain:
-    """A site that is not valid yet may have a camera all the same, if need be without the one point that is blamed."""
-    points = data.get("points") or []
-    blamed = next((at[2] for at, _ in errors if at[:2] == ("calibration", "points") and len(at) == 3), None)
-    others = [point for index, point in enumerate(points) if index != blamed]
-    with contextlib.suppress(ValidationError):
-        calibration = Calibration.model_validate(data | {"points": others}, context=context)
-        pixels, ground_m = (np.array([point[key] for point in points], float) for key in ("pixel", "ground"))
-        return _fit(calibration, pixels, ground_m) | {"suspect": blamed}
-    return {}
-
-
-def _fit(calibration: Calibration, pixels: Array, ground_m: Array) -> Plain:
-    camera = calibration.camera
-    errors_m = np.linalg.norm(camera.to_ground(calibration.straighten(pixels)) - ground_m, axis=1)
-    view = {
-        "matrix": camera.matrix.tolist(),
-        "inverse": camera.inverse.tolist(),
-        "position_m": camera.position_m.tolist(),
-        "smallest_px": YOLO.least_px,  # no network needs more
-    }
-    if calibration.optics:  # sampled, so that the page needs no lens model of its own
-        steps = np.linspace(-MESH_MARGIN, 1 + MESH_MARGIN, MESH_STEPS + 1)
-        mesh = np.dstack(np.meshgrid(steps, steps)) * calibration.image_size
-        warps = {"straighten": calibration.straighten, "distort": calibration.distort}
-        tables = {name: plain(warp(mesh.reshape(-1, 2)).reshape(mesh.shape), 2) for name, warp in warps.items()}
-        view["lens"] = {"margin": MESH_MARGIN, **tables}
-    return {"camera": view, "errors_cm": plain(100 * errors_m, 0)}
+        open_network(Path(detector.model), detector.model_copy(update={"accelerator": "cpu"}))
+    except InputError as error:
+        return str(error).partition(": ")[0]
+    return None

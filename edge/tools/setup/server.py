@@ -70,7 +70,9 @@ def _application(board: Board, actions: Actions, desk: ThreadPoolExecutor, token
     async def live(request: web.Request) -> web.Response:
         for _ in range(round(LONG_POLL_S / TICK_S)):
             if str(board.serial) != request.query.get("after"):
-                return web.json_response(await asyncio.to_thread(board.snapshot))
+                camera = request.query.get("camera", "")  # none while the picture is paused
+                snapshot = await asyncio.to_thread(board.snapshot, int(camera) if camera.isdecimal() else None)
+                return web.json_response(snapshot)
             await asyncio.sleep(TICK_S)
         return web.json_response(None)
 

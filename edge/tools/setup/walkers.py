@@ -1,6 +1,7 @@
 """Calibration with no tape measure: the network on whole frames, into `trackers.ground.selfcal`."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -21,16 +22,29 @@ REFIT_S = 4.0
 
 
 class WalkerJob:
-    def __init__(self, settings: DetectorConfig, image_size: tuple[int, int], lens_file: str | None = None) -> None:
+    """It outlasts a visit to another step. A recording then starts over, and what has been seen of it is passed by."""
+
+    def __init__(
+        self,
+        settings: DetectorConfig,
+        image_size: tuple[int, int],
+        lens_file: str | None = None,
+        thermal: bool = False,
+        camera: int = 0,
+    ) -> None:
+        self._camera = camera
         self._lens = read_lens(lens_file, image_size) if lens_file else None
         self._walkers = Walkers(image_size)
-        self._detector = None if settings.compiled_for == "imx500" else _detector(settings, image_size)
+        self._detector = None if settings.compiled_for == "imx500" else _detector(settings, image_size, thermal)
         self._looked_s = self._fitted_s = -math.inf
         self._fit: dict[str, Any] = {"advice": "waiting for people to walk by"}
         self._boxes: list[list[float]] = []
 
-    def step(self, frame: Frame) -> None:
-        if frame.t_s - self._looked_s < LOOK_S or frame.image is None:
+    def step(self, frames: Mapping[int, Frame]) -> None:
+        frame = frames.get(self._camera)
+        if frame and frame.t_s < self._looked_s:
+            self._boxes = []
+        if frame is None or frame.t_s - self._looked_s < LOOK_S or frame.image is None:
             return
         self._looked_s, found = frame.t_s, frame.detections
         if self._detector:
@@ -44,6 +58,9 @@ class WalkerJob:
             self._fitted_s = frame.t_s
             self._refit()
 
+    def wait(self, now_s: float) -> None:
+        self._boxes = []
+
     def _refit(self) -> None:
         try:
             estimate = self._walkers.fit()
@@ -55,13 +72,14 @@ class WalkerJob:
         self._fit = {
             "points": [{"pixel": pixel, "ground": ground} for pixel, ground in marks if math.isfinite(sum(pixel))],
             "height_m": float(estimate.camera.position_m[2]),
+            "doubt": estimate.doubt,
         }
 
     def report(self) -> dict[str, Any]:
         return {"walkers": {"strides": len(self._walkers.strides), "boxes": self._boxes, **self._fit}}
 
 
-def _detector(settings: DetectorConfig, image_size: tuple[int, int]) -> WholeFrameDetector:
+def _detector(settings: DetectorConfig, image_size: tuple[int, int], thermal: bool) -> WholeFrameDetector:
     if settings.model == "foreground":
         raise InputError("the foreground detector cannot find people before calibration: choose a network under Camera")
     network: FixedNetwork
@@ -75,4 +93,4 @@ def _detector(settings: DetectorConfig, image_size: tuple[int, int]) -> WholeFra
         network = open_network(locate_model(settings.model), settings)
     # Any camera that sees ground in every pixel makes the detector look at the whole picture.
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * image_size
-    return WholeFrameDetector(Scene(Camera.fit(corners, corners / 50, image_size)), network)
+    return WholeFrameDetector(Scene(Camera.fit(corners, corners / 50, image_size)), network, thermal)

@@ -18,8 +18,8 @@ function project(matrix, vector, least) {
 }
 
 export class Camera {
-  constructor(fit, size) {
-    Object.assign(this, fit, { size });
+  constructor(view) {
+    Object.assign(this, view);
   }
 
   toPixel([x, y], z = 0) {

@@ -31,7 +31,6 @@ export function patch(parent, ...children) {
 
 function update(old, next) {
   const { value, checked } = next;
-  const typing = old === document.activeElement && old.ariaLabel === next.ariaLabel;
   for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
     if (name === "style") old.style.cssText = next.style.cssText;
     else if (name === "open") continue;
@@ -41,7 +40,7 @@ function update(old, next) {
   for (const handler of HANDLERS) old[handler] = next[handler];
   patch(old, ...next.childNodes);
   if (old.matches("input")) old.checked = checked;
-  if (old.matches("input, select") && !typing) old.value = value;
+  if (old.matches("input, select") && old.value !== value) old.value = value;
 }
 
 const shown = (children) => children.flat(Infinity).filter((child) => child || child === 0);
@@ -58,16 +57,7 @@ export function input(label, value, set, properties = {}) {
   return h("input", { "aria-label": label, ...plain, value: value ?? "", oninput: (event) => set(event.target.value), ...properties });
 }
 
-// Takes a decimal comma too, which is all that some phones' keypads offer. Gives null for anything but a number.
-export function numberInput(label, value, set, properties) {
-  return input(label, value, (text) => {
-    const number = Number(text.replace(",", ".").replace("−", "-"));
-    set(text.trim() && Number.isFinite(number) ? number : null);
-  }, properties);
-}
-
 export const field = (label, ...rest) => h("label", {}, label, input(label, ...rest));
-export const numberField = (label, ...rest) => h("label", {}, label, numberInput(label, ...rest));
 
 export function choice(label, value, options, set) {
   const items = Object.entries(options).map(([key, text]) => h("option", { value: key }, text));

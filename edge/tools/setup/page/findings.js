@@ -1,25 +1,33 @@
-// The server's errors and warnings, with the page's own names for what they are about.
+// What the server has found wrong or doubtful, and who watches what.
 
-import { h, note } from "./dom.js";
-import { shapes, title } from "./shapes.js";
-import { measured, store } from "./store.js";
+import { h, note, swatch } from "./dom.js";
+import { COLOURS, cameraColour, dot, label } from "./pen.js";
+import { store } from "./store.js";
 
-const pointName = (index) => `point ${store.draft.calibration.points.indexOf(measured()[index]) + 1}`;
+const TONES = { error: "bad", fault: "bad", warning: "warn" };
 
-function subject([section, index, key, number]) {
-  if (section === "calibration") return index === "points" && key !== undefined ? `Calibration, ${pointName(key)}` : "Calibration";
-  const shape = shapes().find((each) => each.kind === section && (section === "area" || each.index === index));
-  if (!shape) return section === "site" ? "Site name" : [section, index].filter((part) => part !== undefined).join(".");
-  return title(shape) + (key === "kerbs" ? (number === undefined ? ", kerbs" : `, kerb ${number + 1}`) : "");
+// Stays in sight as the panel scrolls, and when last in it moves nothing as it comes and goes. The gravest come first.
+export function findings(wanted = () => true) {
+  const found = Object.keys(TONES).flatMap((level) => store.server.review.findings.filter((each) => each.level === level && wanted(each)));
+  return h("div.findings", {}, found.map(({ level, subject, message }) => note(TONES[level], h("b", {}, subject), ": ", message, message.endsWith("?") ? "" : ".")));
 }
 
-export function findings(wanted = () => true) {
-  const { errors, warnings } = store.server.review;
-  const few = measured().length < 4;
-  const worded = (kind) => ({ at, message }) => {
-    const text = few && at[0] === "calibration" ? "needs four points or more" : message;
-    return note(kind, h("b", {}, subject(at)), ": ", text.replace(/points\[(\d+)\]/g, (_, index) => pointName(index)), ".");
+export function watchers() {
+  const { parts } = store.server.review;
+  const watcher = ([id, share]) => {
+    const camera = store.draft.cameras.find((each) => each.id === Number(id));
+    return h("span", {}, swatch(cameraColour(id)), `${camera?.name} ${Math.round(100 * share)}%`);
   };
-  const shown = (list) => list.filter(({ at }, index) => wanted(at[0]) && !(few && index && at[0] === "calibration" && list[index - 1].at[0] === at[0]));
-  return [...shown(errors).map(worded("bad")), ...shown(warnings).map(worded("warn"))];
+  const line = ({ crossing, name, watchers: shares }) =>
+    h("li", {}, h("b", {}, `${crossing}, ${name}`), Object.keys(shares).length ? Object.entries(shares).map(watcher) : h("span.wrong", {}, "nobody"));
+  return h("section", { id: "watchers", hidden: store.draft.cameras.length < 2 || !parts.length }, h("h3", {}, "Who watches what"), h("ul.lines.wrapped", {}, parts.map(line)));
+}
+
+// The places at a crossing that no camera can ever see. `place` takes metres to the viewport.
+export function drawBlindSpots(view, place) {
+  for (const { name, blind_m, fault } of store.server.review.parts) {
+    const spots = blind_m.map(place).filter(Boolean);
+    for (const spot of spots) dot(view, spot, COLOURS.fault, fault ? 2.5 : 1.5);
+    if (fault) label(view, spots[Math.floor(spots.length / 2)], `${name}: cannot be seen`, COLOURS.fault, 26);
+  }
 }

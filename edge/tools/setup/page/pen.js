@@ -1,9 +1,12 @@
 // Marks of a fixed size on screen, at places in a viewport's own units. A null point breaks a path.
 
 export const COLOURS = {
-  area: "#dfe6ec", crossings: "#ffffff", kerb: "#ffe14d", zones: "#5ab8ff", lines: "#ff7ac8", occluders: "#aa78fa",
-  ignore: "#ff9466", person: "#4de3ff", hidden: "#ffb428", call: "#3ddc84", fault: "#ff5a4d", free: "#2dbe96",
+  area: "#dfe6ec", crossing: "#ffffff", kerb: "#ffe14d", waiting: "#ffe14d", zone: "#5ab8ff", line: "#ff7ac8",
+  occluder: "#aa78fa", solid: "#aa78fa", ignore: "#c9a27e",
+  person: "#4de3ff", hidden: "#ff9ad5", call: "#ffa51f", walk: "#3ddc84", fault: "#ff5a4d", free: "#2dbe96",
 };
+const CAMERAS = ["#b8c9d9", "#ffc46b", "#7fe0a8", "#ff9ad5", "#8fb0ff", "#e8ef7a", "#7fe6e6", "#d9a8ff"];
+export const cameraColour = (id) => CAMERAS[id % CAMERAS.length];
 export const DARK = "#0b1015";
 
 export function path(view, points, colour, { width = 2, fill = 0, dash = [], alpha = 1 } = {}) {
@@ -20,6 +23,13 @@ export function path(view, points, colour, { width = 2, fill = 0, dash = [], alp
   context.globalAlpha = 1;
 }
 
+export function arrow(view, from, to, colour) {
+  if (!from || !to) return;
+  const heading = Math.atan2(to[1] - from[1], to[0] - from[0]);
+  const barb = (turn) => [to[0] - (9 / view.scale) * Math.cos(heading + turn), to[1] - (9 / view.scale) * Math.sin(heading + turn)];
+  for (const [ink, width] of [[DARK, 5], [colour, 2.5]]) path(view, [from, to, null, barb(0.5), to, barb(-0.5)], ink, { width });
+}
+
 export function dot(view, point, colour, radius = 5, hollow = false) {
   if (!point) return;
   const { context } = view;
@@ -31,14 +41,17 @@ export function dot(view, point, colour, radius = 5, hollow = false) {
   context[hollow ? "stroke" : "fill"]();
 }
 
-// Centred above the point, and kept on the canvas.
+// Centred above the point, kept on the canvas, and stacked on any label that it would cover.
 export function label(view, point, text, colour, lift = 8) {
   if (!point || !text) return;
   const { context } = view;
   context.font = "600 11px system-ui, sans-serif";
   const [[x, y], width] = [view.toScreen(point), context.measureText(text).width + 8];
   if (x < -width || x > view.size[0] + width || y > view.size[1]) return;
-  const [left, top] = [Math.max(0, Math.min(view.size[0] - width, x - width / 2)), y - lift - 16];
+  const left = Math.max(0, Math.min(view.size[0] - width, x - width / 2));
+  const isFree = (top) => !view.labels.some((other) => Math.abs(other.top - top) < 16 && other.left < left + width && left < other.left + other.width);
+  const top = [16, 33, 50].map((rise) => y - lift - rise).find(isFree) ?? y - lift - 16;
+  view.labels.push({ left, top, width });
   context.fillStyle = `${colour}e0`;
   context.fillRect(left, top, width, 16);
   context.fillStyle = DARK;

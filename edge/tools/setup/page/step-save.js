@@ -1,21 +1,15 @@
-import { field, h, note, numberField, primary, row, soft } from "./dom.js";
+import { button, field, h, note, primary, row, soft } from "./dom.js";
 import { findings } from "./findings.js";
-import { edit, post, send, store } from "./store.js";
-
-let saved = null;
+import { edit, store } from "./store.js";
+import { catchUp, inStep, postFile } from "./sync.js";
 
 const quoted = (path) => (/^[\w@%+=:,./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
 
-async function save() {
-  saved = (await send()) && (await post("save"));
-  store.render();
-}
-
-function handOver({ file, service_file, camera }) {
+function handOver({ file, service_file, sources }) {
   const install = `sudo install -b -m 640 -g kerbwatch \\\n  ${quoted(file)} \\\n  ${service_file}\n`;
   return [
     h("h3", {}, "Hand over to the service"),
-    !camera.shown && note("warn", "The file names no camera, and the service needs one."),
+    Object.values(sources).some(({ shown }) => !shown) && note("warn", "A camera has no source, and the service needs one."),
     h("p", {}, "Stop this page with Ctrl-C in its terminal, which frees the camera. Then:"),
     h("pre", {}, `${file === service_file ? "" : install}sudo systemctl restart kerbwatch`),
     soft("If the service kept running, as it can with a network camera, “reload” in place of “restart” takes the file with no break."),
@@ -25,20 +19,30 @@ function handOver({ file, service_file, camera }) {
   ];
 }
 
+function changedByHand() {
+  return h("div.card.warn", {},
+    h("p", {}, "Someone has changed the file since this page read it. Saving keeps both sets of changes, unless they touch the same lines."),
+    row(button("Keep only theirs", () => postFile("reopen")), button("Keep only mine", () => postFile("save", { overwrite: true }))));
+}
+
 export const saveStep = {
   name: "Save",
+  blindSpots: true,
+  enter: () => catchUp(), // the file may have been changed by hand
+
   panel() {
     const { draft, server } = store;
-    const done = !server.unsaved && !store.pending;
-    const broker = (key) => (value) => edit(() => (draft.mqtt[key] = value || undefined), key);
+    const done = inStep() && !server.unsaved && !server.changed_on_disk && server.review.valid;
+    const set = (key) => (value) => edit(() => (draft[key] = value), key);
     return [
       h("h2", {}, "Save"),
-      field("Site name", draft.site, (value) => edit(() => (draft.site = value), "site")),
-      soft(`Topics start with kerbwatch/${draft.site ?? ""}/`),
-      row(field("MQTT broker", draft.mqtt.host, broker("host"), { placeholder: "localhost" }), numberField("Port", draft.mqtt.port, broker("port"), { placeholder: "standard" })),
       findings(),
-      primary("Save the site file", save, done || server.review.errors.length > 0),
-      done ? note("good", `Saved in ${server.file}.`, saved?.previous && `\nThe previous file is kept as ${saved.previous}.`) : soft(server.file),
+      field("Site name", draft.site, set("site")),
+      soft(`Topics start with kerbwatch/${draft.site}/`),
+      row(field("MQTT broker", draft.host, set("host"), { placeholder: "localhost", inputMode: "url" }), field("Port", draft.port, set("port"), { placeholder: "standard", inputMode: "numeric" })),
+      h("div", {}, server.changed_on_disk && changedByHand()),
+      primary("Save the site file", () => postFile("save"), done || (inStep() && !server.review.valid)),
+      done ? note("good", `Saved in ${server.file}.`, server.previous && `\nThe previous file is kept as ${server.previous}.`) : soft(`Not saved yet in ${server.file}`),
       done && handOver(server),
     ];
   },

@@ -1,81 +1,42 @@
-// All that the page knows, its history for undo, and its talk with the server.
-
-import { Camera } from "./camera.js";
+// All that the page knows. Work in progress is in the draft and nowhere else, so Undo and a reload cover all of it.
 
 const UNDO_LIMIT = 200;
-const TYPING_MS = 250;
+const KEY = `kerbwatch${location.pathname}`;
 
 export const store = {
-  server: null, // the last answer: file, camera, review
+  server: null, // its last word: review, sources, whether the file is saved
   draft: null,
-  camera: null, // the fitted one, once there is one
-  live: {}, // the newest report
+  place: { step: null, camera: null, method: null, chosen: null }, // where the user is looking
+  fits: {}, // by camera, for those that the server could fit
+  live: {}, // the newest status
+  still: {}, // the same, but held with the picture while that is paused
   picture: null,
   paused: false,
+  offline: false,
   alert: "",
-  pending: 0, // edits that the server has yet to review
   render: () => {},
+  onEdit: () => {},
 };
 
-const history = { past: [], future: [], merging: null };
-let queue = Promise.resolve();
-let timer = null;
-
-export function post(action, body = {}) {
-  const text = JSON.stringify(body);
-  queue = queue.then(async () => {
-    let answer = null;
-    try {
-      const response = await fetch(`api/${action}`, { method: "POST", body: text });
-      if (response.ok) answer = await response.json();
-      store.alert = response.ok ? "" : await response.text();
-    } catch {
-      store.alert = "Kerbwatch does not answer. Is it still running?";
-    }
-    if (answer?.review) {
-      store.server = answer;
-      store.camera = answer.review.camera ? new Camera(answer.review.camera, answer.draft.calibration.image_size) : null;
-    }
-    if (store.draft) store.render();
-    return answer;
-  });
-  return queue;
-}
-
-// A point goes to the server once it has both of its ground coordinates.
-export const measured = () => store.draft.calibration.points.filter((point) => !point.ground.includes(null));
-
-export async function send() {
-  if (timer === null) store.pending += 1;
-  clearTimeout(timer);
-  timer = null;
-  const answer = await post("draft", { ...store.draft, calibration: { ...store.draft.calibration, points: measured() } });
-  store.pending -= 1;
-  store.render();
-  return answer;
-}
+let history = { past: [], future: [] };
+let merging = null;
 
 // Edits in a row with the same `key`, such as the strokes of a drag or of typing, are undone as one.
 export function edit(change, key = null) {
-  if (key === null || key !== history.merging) {
-    history.past = [...history.past.slice(1 - UNDO_LIMIT), structuredClone(store.draft)];
-    history.future = [];
-  }
-  history.merging = key;
+  const before = structuredClone(store.draft);
   change(store.draft);
-  if (timer === null) store.pending += 1;
-  clearTimeout(timer);
-  timer = setTimeout(send, key === null ? 0 : TYPING_MS);
-  store.render();
+  if (JSON.stringify(before) === JSON.stringify(store.draft)) return store.render();
+  if (key === null || key !== merging) history = { past: [...history.past.slice(1 - UNDO_LIMIT), before], future: [] };
+  merging = key;
+  store.onEdit(key !== null);
 }
 
 function travel(from, to) {
   if (!from.length) return;
   to.push(store.draft);
   store.draft = from.pop();
-  history.merging = null;
-  send();
-  store.render();
+  merging = null;
+  store.onEdit(false);
 }
 
 export const undo = () => travel(history.past, history.future);
@@ -83,8 +44,42 @@ export const redo = () => travel(history.future, history.past);
 export const canUndo = () => history.past.length > 0;
 export const canRedo = () => history.future.length > 0;
 
-// Once there are points, pixels are those of the picture that they were read from.
-export function imageSize() {
-  const { points, image_size } = store.draft.calibration;
-  return (points.length ? image_size : null) ?? store.live.size ?? image_size ?? [1280, 720];
+// Takes the server's draft. The page's own is one Undo away, unless the file has been read anew.
+export function adopt(draft, undoable) {
+  history = { past: undoable ? [...history.past, store.draft] : [], future: [] };
+  [store.draft, merging] = [structuredClone(draft), null];
 }
+
+export function look(changes) {
+  Object.assign(store.place, changes);
+  store.render();
+}
+
+// The tab's own storage outlives a reload. It gets no picture and no login.
+export function remember(sync) {
+  const { draft, place } = store;
+  for (const kept of [history, { past: history.past.slice(-5), future: [] }]) {
+    try {
+      return sessionStorage.setItem(KEY, JSON.stringify({ draft, place, history: kept, sync }));
+    } catch { /* full, or switched off: the server still has the draft */ }
+  }
+}
+
+export function recall() {
+  try {
+    const { draft, place, history: kept, sync } = JSON.parse(sessionStorage.getItem(KEY));
+    [store.draft, store.place, history] = [draft, place, kept];
+    return sync;
+  } catch {
+    return null;
+  }
+}
+
+// The camera that is on show, its fit and its status.
+export const camera = () => store.draft.cameras.find(({ id }) => id === store.place.camera) ?? store.draft.cameras[0];
+export const fit = () => store.fits[camera().id];
+export const status = () => store.live.cameras?.[camera().id] ?? {};
+export const hasPixels = ({ id, marks, rectangle }) => marks.length > 0 || rectangle.clicks.length > 0 || store.draft.shapes.some((shape) => shape.corners.some((corner) => corner.camera === id));
+
+// Once something has been clicked, pixels are those of the picture that it was clicked in.
+export const imageSize = () => (hasPixels(camera()) ? camera().image_size : null) ?? status().size ?? camera().image_size ?? [1280, 720];

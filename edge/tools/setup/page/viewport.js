@@ -6,7 +6,8 @@ const TAP_PX = 6;
 const MOST_ZOOM = 24;
 
 export class Viewport {
-  // `client` has extent() and draw(viewport), and may have tap(point, reach) and grab(point, reach).
+  // `client` has extent() and draw(viewport), and may have tap(point, reach, byTouch) and grab(point, reach),
+  // which gives {from, drag(point)} for whatever lies there.
   constructor(canvas, client) {
     Object.assign(this, { canvas, client, context: canvas.getContext("2d"), cursor: null, pointers: new Map() });
     this.fit();
@@ -41,6 +42,10 @@ export class Viewport {
   toScreen = (point) => point && point.map((value, axis) => this.origin[axis] + value * this.scale);
   toWorld = (spot) => spot.map((value, axis) => (value - this.origin[axis]) / this.scale);
 
+  get dragging() {
+    return this.pointers.size > 0 && this.gesture.moved;
+  }
+
   spot(event) {
     const { left, top } = this.canvas.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];
@@ -68,8 +73,10 @@ export class Viewport {
     this.pointers.set(event.pointerId, spot);
     const alone = this.pointers.size === 1;
     const reach = (event.pointerType === "mouse" ? 10 : 20) / this.scale;
-    const drag = alone && this.client.grab?.(this.toWorld(spot), reach);
-    this.gesture = { start: spot, moved: !alone, reach, drag };
+    const held = alone && this.client.grab?.(this.toWorld(spot), reach);
+    // What is held moves by as much as the finger does, and does not jump under it.
+    const offset = held && this.toWorld(spot).map((value, axis) => held.from[axis] - value);
+    this.gesture = { start: spot, moved: !alone, reach, held, offset };
   }
 
   move(event) {
@@ -81,14 +88,14 @@ export class Viewport {
     this.pointers.set(event.pointerId, spot);
     const other = [...this.pointers].find(([id]) => id !== event.pointerId)?.[1];
     if (other) this.zoomBy(distance(spot, other) / Math.max(distance(last, other), 1), between(spot, other), between(last, other));
-    else if (this.gesture.drag) this.gesture.drag(this.cursor);
+    else if (this.gesture.held) this.gesture.held.drag(this.cursor.map((value, axis) => value + this.gesture.offset[axis]));
     else this.pan(last, spot);
   }
 
   release(event) {
     if (!this.pointers.delete(event.pointerId) || this.gesture.moved || event.type !== "pointerup") return;
     this.cursor = this.toWorld(this.spot(event));
-    this.client.tap?.(this.cursor, this.gesture.reach);
+    this.client.tap?.(this.cursor, this.gesture.reach, event.pointerType !== "mouse");
     this.redraw();
   }
 
@@ -102,6 +109,7 @@ export class Viewport {
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
       context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
       context.clearRect(0, 0, ...this.size);
+      this.labels = [];
       this.client.draw(this);
     });
   }
