@@ -9,6 +9,7 @@ import numpy as np
 from edge import InputError
 from edge.config import CameraSite
 from edge.detectors import Detector, DetectorFailed
+from edge.detectors.rounding import rounded
 from edge.sources import Source
 from edge.sources.frame import Frame
 from edge.trust.background import BackgroundCheck
@@ -150,7 +151,7 @@ class Channel:
         recorded = image is None and detections.smallest_px > 0
         if smallest_px > detections.smallest_px and not recorded:
             detections = replace(detections, smallest_px=smallest_px)
-        return detections if image is None else with_colours(detections, image, width_px)
+        return detections if image is None else rounded(with_colours(detections, image, width_px))
 
 
 def _near_kerbs(site: CameraSite) -> NearKerbs:

@@ -73,10 +73,12 @@ def _as_caller(rule: CrossingRule, visit: Visit, t_s: float) -> tuple[str, str]:
 
 def _why_not(neighbour: Neighbour, visit: Visit | None, threshold: float) -> str:
     person, place, estimate, _ = neighbour
-    if person.in_traffic or person.may_be_traffic:
-        return "is taken for a rider in the road"
     if person.hidden:
         return "was only glimpsed" if visit and visit.seen.age_s < GLIMPSE_S else "is out of sight, and had not called"
+    if person.in_traffic:
+        return "is taken for a rider in the road"
+    if person.may_be_traffic:
+        return "moves along the road, and is not yet known to be on foot"
     if visit and visit.on_crossing and (person.speed_mps >= STANDING_MPS or place.road_m > visit.waiting.furthest_m):
         return "is on the crossing"
     if person.speed_mps >= STANDING_MPS:

@@ -1,7 +1,8 @@
-"""The text files that `replay` writes. A recording has no date, so its first frame stands at the Unix epoch."""
+"""The text files that `replay` writes. `time_s` gives the time of day for a result's `t`."""
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
@@ -54,25 +55,28 @@ class TrackFile(_TextFile):
 class EventFile(_TextFile):
     """JSON Lines."""
 
-    def __init__(self, path: Path, site_name: str) -> None:
+    def __init__(self, path: Path, site_name: str, time_s: Callable[[float], float]) -> None:
         super().__init__(path)
-        self._stamper = Stamper(site_name, "replay")
+        self._stamper, self._time_s = Stamper(site_name, "replay"), time_s
 
     def write(self, result: Result) -> None:
-        self._append("".join(to_json(self._stamper.stamp(event, event["t"])) + "\n" for event in result.events))
+        stamped = (self._stamper.stamp(event, self._time_s(event["t"])) for event in result.events)
+        self._append("".join(to_json(event) + "\n" for event in stamped))
 
 
 class StateFile(_TextFile):
-    """JSON Lines: each place's state at the start, and whenever it changes. The input's end is no fault of the unit."""
+    """JSON Lines: each place's state at the start, and whenever it changes."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, time_s: Callable[[float], float], with_stops: bool) -> None:
+        """The end of a video is no fault of the unit, but the end of a run is."""
         super().__init__(path)
         self._topics: dict[str, Retained] = defaultdict(Retained)
+        self._time_s, self._with_stops = time_s, with_stops
 
     def write(self, result: Result) -> None:
         lines = [
-            {"t": round(result.t_s, 3), "topic": topic, **self._topics[topic].message(state, result.t_s)}
+            {"t": round(result.t_s, 3), "topic": topic, **self._topics[topic].message(state, self._time_s(result.t_s))}
             for topic, state in result.states.items()
-            if state != self._topics[topic].sent and result.step is not Step.STOP
+            if state != self._topics[topic].sent and (self._with_stops or result.step is not Step.STOP)
         ]
         self._append("".join(to_json(line) + "\n" for line in lines))

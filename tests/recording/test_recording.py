@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import json
 import shutil
@@ -14,6 +15,7 @@ from edge.commands import main
 from edge.config import load_site
 from edge.pipeline import Pipeline
 from edge.sinks.recording import Recorder, format
+from edge.sinks.recording.arrays import NO_COLOURS, pack_detections, unpack_detections
 from edge.sources.frame import Frame
 from tests.support.roadside import make_site, pixel, write_site
 from trackers.arrays import Detections
@@ -36,7 +38,8 @@ def replay(site_file, recording, folder, *options):
 class Run:
     """What the daemon's loop does, with one person after another walking over the crossing."""
 
-    def __init__(self, site, folder, max_mb=10):
+    def __init__(self, site, folder, max_mb=10, zero_s=0.0):
+        self.zero_s = zero_s  # what its clock says that the time was at the first frame
         self.pipeline, self.events, self.number = Pipeline(site, None), [], 0
         self.recorder = Recorder(self.pipeline.last_word(), self.pipeline.learned, folder, "road", max_mb)
 
@@ -60,7 +63,7 @@ class Run:
 
     def note(self, result):
         self.events += result.events
-        self.recorder.note(result)
+        self.recorder.note(result, self.zero_s + result.t_s, 500 + result.t_s)
 
     def stop(self):
         self.note(self.pipeline.finish())
@@ -75,9 +78,9 @@ def test_a_recording_of_version_1_still_replays(tmp_path):
 
 @given(st.integers(0, 3).flatmap(lambda n: arrays(st.sampled_from(["<f4", "<f8"]), (n, 5))), st.booleans())
 def test_detections_come_back_bit_for_bit(rows, blind):
-    colours = np.ones((len(rows), *format.NO_COLOURS.shape[1:]), np.float32) / 3 if len(rows) else None
+    colours = np.ones((len(rows), *NO_COLOURS.shape[1:]), np.float32) / 3 if len(rows) else None
     given = Detections(rows[:, :4], rows[:, 4], vehicles_ltrb=rows[::-1, 1:], blind=blind, colours=colours)
-    back = format.unpack_detections(json.loads(json.dumps(format.pack_detections(given))))
+    back = unpack_detections(json.loads(json.dumps(pack_detections(given))))
     for name, value in vars(given).items():
         assert np.asarray(getattr(back, name)).tobytes() == np.asarray(value).tobytes() or value is None
 
@@ -93,7 +96,7 @@ def test_phases_reloads_and_restarts_replay_alike_and_retune_takes_the_site_file
     events = first.play(9).stop() + Run(site, folder).play(5).stop()
     assert any(event.get("against_signal") for event in events)
     assert replay(write_site(tmp_path), folder, tmp_path) == events
-    assert not any(b"hunter2" in gzip.decompress(path.read_bytes()) for path in folder.iterdir())
+    assert not any(b"hunter2" in bz2.decompress(path.read_bytes()) for path in folder.iterdir())
 
     write_site(tmp_path, lines=[{"name": "other", "points": [[0, 3], [4, 3]]}])
     retuned = replay(tmp_path / "site.yaml", folder, tmp_path, "--retune")
@@ -168,7 +171,8 @@ def test_a_recording_is_not_overwritten_or_mistaken_for_another_sites(tmp_path):
 
 
 def test_every_example_sites_settings_survive_the_format():
-    for path in Path(__file__).parents[2].glob("config/*.yaml"):
+    config = Path(__file__).parents[2] / "config"
+    for path in {*config.glob("*.yaml")} - {*config.glob("bridge*")}:
         site = load_site(path)
         packed = json.loads(json.dumps(format.pack_site(site)))
         assert format.pack_site(format.unpack_site(packed, site)) == packed

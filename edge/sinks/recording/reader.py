@@ -1,12 +1,10 @@
 """Reads a recording as the things to tell a pipeline, one after another."""
 
-import gzip
-import json
 import logging
 import math
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +12,15 @@ from edge import InputError
 from edge.config import Site
 from edge.config.site import UNNAMED
 from edge.daemon.storage import file_stem
+from edge.sinks.envelope import iso_time
 from edge.sinks.learned import upgraded
 from edge.sinks.recording import format
+from edge.sinks.recording.arrays import unpack_detections
+from edge.sinks.recording.clock import FileClock, Run, runs_in, time_of
+from edge.sinks.recording.lines import DAMAGE, checked_header, read_lines
 from edge.sources.frame import Frame
 from edge.trust.faults import Fault
 from edge.trust.verdict import Faults
-
-MAX_LINE_BYTES = 64_000_000
-GZIP_WINDOW = 16 + zlib.MAX_WBITS
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +36,7 @@ class Start:
 @dataclass(frozen=True)
 class Moment:
     t_s: float
+    time_s: float  # of day, since the Unix epoch
     faults: dict[str, Faults]  # by camera
     frames: list[Frame]
 
@@ -56,6 +56,15 @@ class Stop:
     pass
 
 
+@dataclass(frozen=True)
+class Period:
+    """In seconds since the Unix epoch."""
+
+    from_s: float = -math.inf
+    until_s: float = math.inf
+    zone: tzinfo | None = None  # in which times are told
+
+
 Entry = Start | Moment | Phases | Reload | Stop
 
 
@@ -73,21 +82,37 @@ def segments_in(path: Path, site: Site) -> list[Path]:
     return [path for _, path in found]
 
 
-def read_recording(segments: list[Path], site: Site, retune: bool = False) -> Iterator[Entry]:
-    """With `retune`, `site` stands in for the settings that were recorded. A bad file among others is a gap."""
-    reached, began = _Position(), False
-    for path in segments:
+def read_recording(segments: list[Path], site: Site, retune: bool, period: Period) -> Iterator[Entry]:
+    """Each run that reaches into the period, from its start, so that people are known as they were.
+
+    With `retune`, `site` stands in for the settings that were recorded. A bad file among others is a gap.
+    """
+    runs, began = runs_in(segments), False
+    wanted = [run for run in runs if run.last_s >= period.from_s and run.first_s <= period.until_s]
+    if not wanted:
+        first_s, last_s = min(run.first_s for run in runs), max(run.last_s for run in runs)
+        span = f": it runs from {iso_time(first_s)} to {iso_time(last_s)}" if math.isfinite(last_s - first_s) else ""
+        raise InputError(f"nothing was recorded in that period{span}")
+    for run in wanted:
+        for entry in _read_run(run, site, retune, alone=len(segments) == 1):
+            began = True
+            yield entry
+            if isinstance(entry, Moment) and entry.time_s > period.until_s:
+                break
+    if not began:
+        raise InputError(f"{segments[0]} is empty, or damaged before its first frame")
+
+
+def _read_run(run: Run, site: Site, retune: bool, alone: bool) -> Iterator[Entry]:
+    reached = _Position()
+    for path in run.segments:
         try:
-            for entry in _read_segment(path, site, retune, reached):
-                began = True
-                yield entry
+            yield from _read_segment(path, site, retune, reached, run.set_s)
         except InputError as error:
-            if len(segments) == 1:
+            if alone:
                 raise
             log.warning("%s: the rest of that file is left out", error)
             reached = _Position()
-    if not began:
-        raise InputError(f"{segments[0]} is empty, or damaged before its first frame")
 
 
 @dataclass
@@ -96,13 +121,14 @@ class _Position:
     entries: int = 0
 
 
-def _read_segment(path: Path, site: Site, retune: bool, reached: _Position) -> Iterator[Entry]:
+def _read_segment(path: Path, site: Site, retune: bool, reached: _Position, set_s: float) -> Iterator[Entry]:
     number = 0
     try:
-        lines = _lines(path)
+        lines = read_lines(path)
         if (line := next(lines, None)) is None:
             return
-        header, number = _header(line, path), 1
+        header, number = checked_header(line, path), 1
+        clock = FileClock(header, set_s)
         if _Position(header["run"], header["entries"]) != reached:
             reached.run, reached.entries = header["run"], int(header["entries"])
             started = site if retune else format.unpack_site(header["site"], site)
@@ -110,59 +136,21 @@ def _read_segment(path: Path, site: Site, retune: bool, reached: _Position) -> I
             yield Phases(dict(header["phases"]))
         for line in lines:
             number, reached.entries = number + 1, reached.entries + 1
-            if entry := _entry(json.loads(line), header["version"], site, retune):
+            clock.read(line)
+            if entry := _entry(line, header["version"], clock, site, retune):
                 yield entry
-    except (gzip.BadGzipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except DAMAGE:
         problem = f"is damaged near line {number}" if number else "is not a Kerbwatch recording"
         raise InputError(f"{path} {problem}") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _lines(path: Path) -> Iterator[bytes]:
-    """A power cut, or a copy made during a write, leaves the last batch cut short. All before it is good."""
-    sound_bytes = _sound_bytes(path)
-    with gzip.open(path) as file:
-        try:
-            while line := file.readline(MAX_LINE_BYTES):
-                if file.tell() > sound_bytes:
-                    raise zlib.error
-                yield line
-        except EOFError:
-            return
-
-
-def _sound_bytes(path: Path) -> float:
-    """How much text comes before the first damaged batch. gzip hands out a batch before it checks its sum."""
-    sound = unpacked = 0
-    batch = zlib.decompressobj(GZIP_WINDOW)
-    with open(path, "rb") as file:
-        while packed := batch.unused_data or file.read(4096):
-            if batch.eof:
-                sound, batch = unpacked, zlib.decompressobj(GZIP_WINDOW)
-            try:
-                unpacked += len(batch.decompress(packed))
-            except zlib.error:
-                return sound
-    return math.inf
-
-
-def _header(line: bytes, path: Path) -> dict[str, Any]:
-    header: dict[str, Any] = json.loads(line)
-    if header["format"] != format.FORMAT:
-        raise ValueError
-    if header["version"] > format.VERSION:
-        raise InputError(f"{path} is in version {header['version']} of the format, which needs a later Kerbwatch")
-    return header
-
-
-def _entry(entry: dict[str, Any], version: int, site: Site, retune: bool) -> Entry | None:
+def _entry(entry: dict[str, Any], version: int, clock: FileClock, site: Site, retune: bool) -> Entry | None:
     """None for what does not apply, or what a later release has added."""
     if "phases" in entry:
         return Phases(dict(entry["phases"]))
     if not entry.keys() & {"frames", "frame", "no_frame", "reload", "stop"}:
         return None
-    if not math.isfinite(t_s := float(entry["t"])):
+    if (t_s := time_of(entry)) is None or not math.isfinite(t_s):
         raise ValueError
     if "stop" in entry:
         return Stop()
@@ -172,10 +160,10 @@ def _entry(entry: dict[str, Any], version: int, site: Site, retune: bool) -> Ent
         frames = {UNNAMED: {**entry, "watching": True}} if "frame" in entry else {}
         entry = {"frames": frames, "faults": {UNNAMED: entry["faults"]} if "faults" in entry else {}}
     faults = {camera: frozenset(map(Fault, own)) for camera, own in entry.get("faults", {}).items()}
-    return Moment(t_s, faults, [_frame(camera, own) for camera, own in entry["frames"].items()])
+    return Moment(t_s, clock.time_s(t_s), faults, [_frame(camera, own) for camera, own in entry["frames"].items()])
 
 
 def _frame(camera: str, packed: dict[str, Any]) -> Frame:
     if not math.isfinite(t_s := float(packed["t"])):
         raise ValueError
-    return Frame(int(packed["frame"]), t_s, None, format.unpack_detections(packed), camera=camera)
+    return Frame(int(packed["frame"]), t_s, None, unpack_detections(packed), camera=camera)

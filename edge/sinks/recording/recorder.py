@@ -1,7 +1,7 @@
 """Writes a recording in batches, beside the loop. A disk that is full, read-only or stalled costs only a gap."""
 
+import bz2
 import errno
-import gzip
 import json
 import logging
 import math
@@ -17,6 +17,8 @@ from edge.daemon.threads import in_background
 from edge.rules.result import Result, Sighting, Step
 from edge.sinks.envelope import iso_time
 from edge.sinks.recording import format
+from edge.sinks.recording.arrays import pack_detections
+from edge.sinks.recording.clock import ClockNotes
 from edge.trust.verdict import names
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ RETRY_S = 60.0
 SEGMENTS = 10  # under the cap, so that a tenth of the recording goes at a time
 MAX_SEGMENT_BYTES = 20_000_000
 MAX_BATCH_BYTES, MAX_BACKLOG_BYTES = 1_000_000, 16_000_000  # before compression
+BLOCKS = 3  # of 100 kB, in which bzip2 works: a busy street's batch
 
 Learned = Callable[[], dict[str, Any]]
 
@@ -36,21 +39,26 @@ class Recorder:
         self._site, self._phases, self._learned = now.site, now.phases, learned
         self._files = _Files(folder, stem, round(max_mb * 1e6))
         self._run, self._entries = uuid.uuid4().hex[:12], 0
+        self._clock = ClockNotes()
         self._batch, self._opens = bytearray(), False  # whether the batch starts a segment
         self._writing: Future[None] | None = None
         self._due_s: float | None = None
         self._paused_until_s: float | None = None
         self._start_segment()
 
-    def note(self, result: Result) -> None:
-        """Keep what the pipeline was told, for this result."""
+    def note(self, result: Result, wall_s: float, steady_s: float) -> None:
+        """Keep what the pipeline was told, for this result. The times are of now, by the two kinds of clock."""
         if result.phases != self._phases:
             self._note({"phases": result.phases})
         self._site, self._phases = result.site, result.phases
+        if result.step is not Step.NOTHING and (clock := self._clock.note(result.t_s, wall_s, steady_s)):
+            self._note(clock)
         moment: dict[str, Any] = {"t": result.t_s}
         if result.step in (Step.FRAME, Step.NO_FRAME):
             faults = {camera: names(own) for camera, own in result.verdict.cameras.items() if own}
             frames = {camera: _pack(sighting) for camera, sighting in result.sightings.items()}
+            if result.t_s == max((frame["t"] for frame in frames.values()), default=None):
+                moment = {}
             self._note({"frames": frames, **moment, **({"faults": faults} if faults else {})})
         elif result.step is Step.RELOAD:
             self._note({"reload": format.pack_site(result.site), **moment})
@@ -88,6 +96,7 @@ class Recorder:
         header |= {"run": self._run, "entries": self._entries, "site": format.pack_site(self._site)}
         header |= {"phases": self._phases, "learned": self._learned()}
         self._batch, self._opens = bytearray(_line(header)), True
+        self._clock.forget()
 
     def _write(self) -> Future[None]:
         earlier, batch, opens = self._writing, bytes(self._batch), self._opens
@@ -96,7 +105,7 @@ class Recorder:
         def write() -> None:
             wait([earlier] if earlier else [])
             if batch and not (earlier and earlier.exception() and not opens):  # nothing may follow a torn write
-                self._files.append(gzip.compress(batch, 6, mtime=0), opens)
+                self._files.append(bz2.compress(batch, BLOCKS), opens)
 
         return in_background(write, "recording")
 
@@ -143,7 +152,7 @@ class _Files:
 
 
 def _pack(sighting: Sighting) -> dict[str, Any]:
-    return {"frame": sighting.frame.number, "t": sighting.frame.t_s, **format.pack_detections(sighting.detections)}
+    return {"frame": sighting.frame.number, "t": sighting.frame.t_s, **pack_detections(sighting.detections)}
 
 
 def _line(entry: dict[str, Any]) -> bytes:

@@ -26,7 +26,7 @@ class RecordingSink(Sink):
 
     def write(self, result: Result) -> None:
         if self._recorder:
-            self._recorder.note(result)
+            self._recorder.note(result, time.time(), time.monotonic())
             if result.step is Step.STOP:
                 self._last_writes = [self._recorder.close()]
             else:
