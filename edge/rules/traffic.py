@@ -73,7 +73,9 @@ class _Journey:
         in_road, follows = _in_road(place) or (_round_corner(place) and person.has_bike), _follows_road(place)
         rolls = (in_road or _round_corner(place)) and follows and person.speed_mps > WALKING_MPS and not self.on_foot
         self._rolled_m = min(_stretch_m(self._rolled_m, rolls, step_m), 2 * ROLLED_M)
-        came_along_road = rolls and person.has_bike and self._rolled_m >= ROLLED_M
+        # Few on foot keep to a traffic lane, so there half the usual evidence of a bike will do.
+        bike_in_lane = place.road_m >= KERBSIDE_M and person.riding >= RIDING / 2 and self._stature >= SEATED
+        came_along_road = rolls and (person.has_bike or bike_in_lane) and self._rolled_m >= ROLLED_M
         rides = in_road and not person.lying and (came_along_road or self._rides(person, place, riders))
         walks = not rides and self._walks(person, place, bikes_detected)
         self._ridden_m = _stretch_m(self._ridden_m, rides, step_m)

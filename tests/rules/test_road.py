@@ -183,3 +183,9 @@ def test_someone_who_is_missed_for_a_while_and_found_further_on_crosses_once(sit
 
 def test_a_figure_that_never_walks_and_vanishes_in_plain_view_is_soon_let_go(site):
     assert play(site, 7, person((0, 2, 3), (1.2, 2, 3))).between(6, 7, "on_crossing") == {0}
+
+
+@pytest.mark.parametrize(("riding", "counts"), [(0.35, False), (0.05, True)])
+def test_a_faint_bike_is_enough_for_someone_who_comes_along_a_lane(site, riding, counts):
+    outcome = play(site, 12, person((0, -10, 3), (6, 0.5, 3), (20, 0.5, 3), riding=riding))
+    assert outcome.between(7, 12, "on_crossing") == {counts}
