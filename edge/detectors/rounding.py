@@ -10,7 +10,8 @@ from trackers.arrays import Array, Detections
 STEPS = {
     **dict.fromkeys(("boxes_ltrb", "followed"), 4),  # a detector's boxes are good to a pixel at best
     **dict.fromkeys(("looked_ltrb", "vehicles_ltrb", "unexplained_ltrb"), 1),  # areas, not positions
-    **dict.fromkeys(("scores", "riding", "foreground"), 64),
+    **dict.fromkeys(("scores", "riding"), 128),  # these add up over frames, towards thresholds
+    "foreground": 64,
 }
 LEAST_ROOT = 2  # a colour of one or two samples is noise
 
