@@ -3,7 +3,7 @@ import pytest
 from tests.setup.browsing import DESKTOP, PHONE, chromium, record_street
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # no longer, since Playwright's event loop would be in other tests' way
 def browser():
     with chromium() as browser:
         yield browser

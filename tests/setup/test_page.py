@@ -73,7 +73,8 @@ def test_from_no_file_to_a_call(page, tmp_path):
 
 
 def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path):
-    cv2.imwrite(str(tmp_path / "street.jpg"), StreetSource().read(0).image)
+    picture = cv2.resize(StreetSource().read(0).image, (640, 360))  # JPEG over RTP counts pixels in eights
+    cv2.imwrite(str(tmp_path / "street.jpg"), picture)
     pictures = (
         f"filesrc location={tmp_path}/street.jpg ! jpegdec ! imagefreeze is-live=true ! video/x-raw,framerate=5/1"
     )
@@ -103,7 +104,7 @@ def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path
         hands.shoot("1-password")
         hands.type("Password", camera.password)
         page.keyboard.press("Enter")
-        hands.see("540 pixels")
+        hands.see("360 pixels")
         page.get_by_label("Thermal").check()
 
         hands.press("Watch")

@@ -53,6 +53,22 @@ def test_a_second_camera_is_calibrated_from_the_first_ones_marks(page, still, tm
     assert after.views["zoom"].ground.camera.to_ground([120, 255]) == pytest.approx([0, 0], abs=0.1)
 
 
+def test_a_junction_loses_a_camera_and_nothing_else(page, data, tmp_path):
+    site_file = tmp_path / "site.yaml"
+    site_file.write_text((data / "junction" / "crossroads" / "site.yaml").read_text())
+    before = load_site(site_file)
+    with served(site_file) as url:
+        hands = Hands(page, url)
+        hands.see("Who watches what")
+        hands.shoot("1-junction")
+        hands.press("Show se")
+        hands.press("Remove this one")
+        hands.save()
+        assert hands.complaints == []
+    after = load_site(site_file).model_dump()
+    assert after == before.model_dump() | {"cameras": tuple(c.model_dump() for c in before.cameras if c.name != "se")}
+
+
 def test_strides_outlive_a_click_and_a_reload(page, data, tmp_path, monkeypatch):
     """On the PETS video at the rate that it states. The case's detections are the network's, worked out before."""
     case, made = data / "mot" / "pets-s2l1", []
@@ -103,6 +119,7 @@ def test_watch_names_each_caller_and_the_walk_test_ticks(page, tmp_path, monkeyp
         written = set(page.evaluate("[...written]"))
         names = ("main", "west", "bus-stop", "gate", "left to right")
         assert written >= {f"{view} {name}" for view in ("picture", "top") for name in names}
+        assert "picture 1 · calls main" in written and not any("calls west" in text for text in written)
 
         hands.press("Next: walk test")
         hands.press("Start the test")

@@ -62,12 +62,17 @@ def test_a_crossing_stays_on_its_corners_and_no_click_is_lost(page, still, tmp_p
             hands.press("Calibrate")
         hands.press("Start again")
         use_rectangle(hands, 8, 14)
+        hands.press("Fix the scale")
+        hands.click(*CROSSING_PX[:2])
+        hands.type("Its length, metres", 4)
+        hands.press("Use this length")
         hands.press("Camera")
         page.get_by_label("Rotation").select_option("180")
         hands.save()
         assert hands.complaints == []
     site = load_site(site_file)
     corners_px = site.ground.camera.to_pixel(site.crossings[0].polygon)
+    assert site.crossings[0].polygon[2] == pytest.approx((4, 7), abs=0.1)
     assert site.camera.rotation == 180 and corners_px == pytest.approx(np.subtract((960, 540), CROSSING_PX), abs=2)
 
 

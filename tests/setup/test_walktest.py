@@ -47,6 +47,11 @@ def test_a_blind_end_of_a_kerb_fails(tmp_path):
     assert (check["status"], check["note"], report["verdict"]) == ("failed", "nobody has been found there", "failed")
 
 
+def test_a_waiter_who_is_lost_fails_though_the_call_is_held(tmp_path):
+    check, _ = do(tmp_path, "wait at the right end", lambda xy_m, t_s: t_s > 7)
+    assert check["status"] == "failed" and "lost" in check["note"]
+
+
 def test_where_a_crosser_was_lost_is_mapped(tmp_path):
     check, report = do(tmp_path, "cross", lambda xy_m, t_s: xy_m[1] > 3)
     assert check["status"] == "failed" and report["lost_m"] == [pytest.approx([2, 3], abs=0.5)]

@@ -8,7 +8,7 @@ import { saveStep } from "./step-save.js";
 import { testStep } from "./step-test.js";
 import { watchStep } from "./step-watch.js";
 import { camera, canRedo, canUndo, imageSize, look, redo, status, store, undo } from "./store.js";
-import { inStep, post, start } from "./sync.js";
+import { catchUp, inStep, post, start } from "./sync.js";
 import { topView } from "./top.js";
 import { Viewport } from "./viewport.js";
 
@@ -103,7 +103,11 @@ document.onkeydown = (event) => {
   } else if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") (event.shiftKey ? redo : undo)();
   else if (step().key?.(event.key)) event.preventDefault();
 };
-window.onfocus = () => (job = null); // another tab may have asked for something else meanwhile
+// Meanwhile another tab may have asked for another job, or an editor have changed the file.
+window.onfocus = () => {
+  job = null;
+  if (editing) catchUp();
+};
 $("#alert").onclick = () => {
   store.alert = "";
   store.render();

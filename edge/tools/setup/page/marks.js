@@ -11,7 +11,9 @@ export const newMark = (pixel, [x, y]) => ({ pixel, x, y, typed: {} });
 
 export function verdict(index) {
   const { errors_cm = {}, suspects = [] } = store.server.review.cameras[camera().id] ?? {};
-  return { text: Number.isFinite(errors_cm[index]) ? `${errors_cm[index]} cm` : "", wrong: suspects.includes(index) };
+  const error_cm = errors_cm[index] ?? null;
+  const text = error_cm === null ? "" : error_cm < 100 ? `${error_cm} cm` : `${Number((error_cm / 100).toPrecision(2))} m`;
+  return { text, wrong: suspects.includes(index) };
 }
 
 // A finger cannot hover, so once there is a figure to check, a tap only places that.

@@ -26,18 +26,18 @@ export function drawPicture(view, step) {
   step.overlay?.(view);
 }
 
-// Where the marks of the fitted cameras are, as the server last had them.
+// Where the fitted cameras' sound marks are, as the server last had them.
 export function markedGround() {
-  const marks = store.server.draft.cameras.filter(({ id }) => store.fits[id]).flatMap((camera) => camera.marks);
-  return marks.filter(({ x, y }) => x !== null && y !== null).map(({ x, y }) => [x, y]);
+  const { draft, review } = store.server;
+  const sound = ({ id, marks }) => (store.fits[id] ? marks.filter((_, index) => !review.cameras[id].suspects.includes(index)) : []);
+  return draft.cameras.flatMap(sound).filter(({ x, y }) => x !== null && y !== null).map(({ x, y }) => [x, y]);
 }
 
 // The ground that is worth a grid: round the marks.
 export function gridLines() {
-  const marks = markedGround();
-  const [left, near, right, far] = bounds(marks);
-  const [x, y] = [0, 1].map((axis) => Math.round(marks.map((mark) => mark[axis]).sort((a, b) => a - b)[marks.length >> 1]));
-  const reach = Math.min(MOST_GRID_LINES / 2, Math.ceil(Math.max(right - left, far - near)) + GRID_MARGIN_M);
+  const [left, near, right, far] = bounds(markedGround());
+  const [x, y] = [Math.round((left + right) / 2), Math.round((near + far) / 2)];
+  const reach = Math.min(MOST_GRID_LINES / 2, Math.ceil(Math.max(right - left, far - near) / 2) + GRID_MARGIN_M);
   return Array.from({ length: 2 * reach + 1 }, (_, index) => index - reach).flatMap((step) => [
     { ends: [[x + step, y - reach], [x + step, y + reach]], major: (x + step) % 5 === 0 },
     { ends: [[x - reach, y + step], [x + reach, y + step]], major: (y + step) % 5 === 0 },

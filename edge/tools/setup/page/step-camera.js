@@ -8,7 +8,7 @@ const HELD = /another (program|process)|nvargus/;
 const MOST_CAMERAS = 8;
 const ROTATIONS = { 0: "Upright", 90: "90° right", 180: "Upside down", 270: "90° left" };
 const MODELS = {
-  "person-vehicle-bike-detection-2001": "person-vehicle-bike-detection-2001 (4 MB download)",
+  "person-vehicle-bike-detection-2001": "The usual network (4 MB download)",
   foreground: "foreground (no download)",
 };
 

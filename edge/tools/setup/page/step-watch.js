@@ -31,7 +31,7 @@ function place([topic, state], watch) {
   const [kind, name] = topic.split("/");
   if (kind !== "crossing") {
     const counts = Object.entries(state).filter(([, value]) => typeof value === "number");
-    return soft(h("b", {}, name), ` ${counts.map(([key, value]) => `${words(key)} ${value}`).join(", ")}`);
+    return soft(h("b", {}, name), ` ${counts.map(([key, value]) => `${words(key)} ${value}`).join(", ") || "not known"}`);
   }
   const phase = watch.phases[name];
   const faults = watch.faults[name] ?? [];
@@ -50,10 +50,11 @@ function intent({ track, crossing, probability, calling, why }) {
 
 function report(watch) {
   const likely = watch.intents.filter(({ calling, probability }) => calling || probability >= 0.05).sort((a, b) => Boolean(b.calling) - Boolean(a.calling));
+  const blind = Object.values(watch.faults).some((faults) => faults.length);
   const event = (each) => h("li", {}, h("time", {}, clock(each.t)), told(each));
   return [
     h("section", {}, Object.entries(watch.states).map((each) => place(each, watch)), h("div.legend", {}, LEGEND.map(([colour, text]) => h("span", {}, swatch(colour), text)))),
-    h("section", {}, h("h3", {}, "Who calls, and why"), h("ul.lines", { id: "callers" }, likely.length ? likely.map(intent) : h("li.soft", {}, "Nobody"))),
+    h("section", {}, h("h3", {}, "Who calls, and why"), h("ul.lines", { id: "callers" }, likely.length ? likely.map(intent) : h("li.soft", {}, blind ? "Not known, while there is a fault" : "Nobody"))),
     h("section", {}, h("h3", {}, "Events"), h("ul.lines", { id: "events" }, watch.events.length ? watch.events.map(event) : h("li.soft", {}, "None yet"))),
   ];
 }

@@ -14,7 +14,7 @@ NEAR_M = 1.25  # to a spot, given a calibration's errors
 LEAST_APPROACH_M, LEAST_ALIGNMENT = 2.0, 0.75  # the second is a cosine
 PATIENCE_S = 4.0  # for a call, once someone stands at the kerb
 STILL_MPS = 0.5
-FRESH_S = 1.5  # since the last detection, for someone to count as found
+FRESH_S = 1.5  # someone who is missed for longer is lost
 GAP_S = 0.5  # of no call, or of an empty roadway, which fails a check
 NOBODY = "nobody has been found there"
 
@@ -28,7 +28,8 @@ class Outcome:
 def found_in(result: Result) -> dict[int, Array]:
     """The tracks of the people who are really seen, and not only believed to be there."""
     tracks = result.tracks
-    return {int(each["id"]): each for each in tracks[(tracks["id"] > 0) & (tracks["unseen_s"] < FRESH_S)]}
+    lost = tracks["hidden"] & (tracks["unseen_s"] > FRESH_S)
+    return {int(each["id"]): each for each in tracks[(tracks["id"] > 0) & ~lost]}
 
 
 class Judge:
@@ -85,6 +86,8 @@ class Judge:
         if not self._walkers:
             self._held_s = self._gap_s = 0.0
             return Outcome("running", NOBODY)
+        if not self._walkers & near:  # a call may be held for them for a while, but they stand in a blind spot
+            return Outcome("failed", "found, and then lost while standing there")
         if call and self._walkers & callers:
             self._held_s, self._gap_s = self._held_s + step_s, 0.0
         else:
