@@ -30,6 +30,9 @@ LOGINS = {
 POLLS_A_SECOND = 4
 # The real command, less the pauses. A simulated second is over when it has polled as often as in a real one.
 HURRIED = """
+import sys
+sys.modules["cryptography"] = None  # as the command does before it loads pysnmp
+
 from edge.bridge import courier, health, loop
 from edge.commands import main
 
