@@ -1,6 +1,6 @@
 """The bridge between Mosquitto and snmpd: from a state to its SET, and memory over a simulated day.
 
-Run as `python benchmarks/bridge.py [--calls N] [--hours H]`. The day takes 10 to 25 minutes.
+Run as `python benchmarks/bridge.py [--calls N] [--hours H] [--polls N]`. The day takes 15 minutes of CPU.
 """
 
 import argparse
@@ -27,8 +27,7 @@ LOGINS = {
         "privacy_password": ntcip.PRIVACY_PASSWORD,
     },
 }
-POLLS_A_SECOND = 4
-# The real command, less the pauses. A simulated second is over when it has polled as often as in a real one.
+# The real command, less the pauses. A simulated second is over when it has polled `--polls` times.
 HURRIED = """
 import sys
 sys.modules["cryptography"] = None  # as the command does before it loads pysnmp
@@ -96,7 +95,7 @@ def latency(version, count):
         print_row(f"Version {version}, peak resident MB", memory_mb(bridge, "VmHWM"))
 
 
-def day(hours):
+def day(hours, polls_a_second):
     """A call a minute. Every third hour ends with the broker and the agent killed, and started again."""
     with street(("-c", HURRIED), "1", occupied_detector=5, longer_detector=6) as (bridge, broker, agent, units):
         for hour in range(1, hours + 1):
@@ -106,7 +105,7 @@ def day(hours):
                     fields, signal = MINUTE[second % 60]
                     agent.cabinet.show(4, signal)
                 units.say(**fields)
-                polls += POLLS_A_SECOND
+                polls += polls_a_second
                 while agent.cabinet.polls < polls:
                     assert bridge.process.poll() is None, bridge.log
                     time.sleep(0.001)
@@ -125,9 +124,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=1000, help="for each version; 0 leaves the latency out")
     parser.add_argument("--hours", type=int, default=24, help="0 leaves the day out")
+    parser.add_argument("--polls", type=int, default=4, help="in a simulated second; a real one has 4")
     args = parser.parse_args()
     if args.calls:
         for version in LOGINS:
             latency(version, args.calls)
     if args.hours:
-        day(args.hours)
+        day(args.hours, args.polls)
