@@ -3,8 +3,8 @@
 The keys are the fields of `Detections`. A rounded box is its left, top, width and height in the calibration's pixels:
 quarters for people, and whole ones otherwise. Scores are in 128ths, `foreground` in 64ths, and the id in `followed` is
 four times itself. `colours` gives, for each person and band, each colour as two hex digits and the root of its count,
-from `g` for 1. An array that is not so rounded is {"type": "<f8", "shape": [2, 4], "data": base64}, in NumPy's notation,
-with boxes as left, top, right and bottom.
+from `g` for 1. An array that is not so rounded is {"type": "<f8", "shape": [2, 4], "data": base64}, in NumPy's
+notation, with boxes as left, top, right and bottom.
 """
 
 import base64
