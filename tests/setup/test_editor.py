@@ -8,6 +8,7 @@ import pytest
 from edge import InputError
 from edge.config import load_site
 from edge.tools.setup.editor import Editor
+from edge.tools.setup.findings import UNPLACED
 from edge.tools.setup.fits import fit_of
 
 EXAMPLE = (Path(__file__).parents[2] / "config" / "raspberry-pi.yaml").read_text()
@@ -119,6 +120,11 @@ def test_an_invalid_draft_is_not_saved(path):
     with pytest.raises(InputError, match="crosses itself"):
         saved(path, lambda draft: (corners := draft["shapes"][0]["corners"]).append(corners.pop(2)))
     assert path.read_text() == EXAMPLE and list(path.parent.iterdir()) == [path]
+
+
+def test_a_corner_above_the_horizon_is_named_as_such(path):
+    editor = edited(path, lambda draft: shape(draft, "north")["corners"][0].update(pixel=[640, -900]))
+    assert [(each["subject"], each["message"]) for each in editor.review.findings] == [("Crossing north", UNPLACED)]
 
 
 def test_a_comment_keeps_to_its_own_shape(path):

@@ -43,18 +43,20 @@ def worded(level: str, data: Plain, at: KeyPath, message: str) -> Plain:
     names += [FIELDS[keys[-1]]] if keys[-1] in FIELDS else []
     about = {key: value for item in items for key, value in item.about.items()}
     step = "calibrate" if "calibration" in at else "draw" if "shape" in about else STEPS.get(keys[0], "draw")
-    if len(at) > 1 and isinstance(at[-1], int) and "brackets" in message:
-        message = UNPLACED
-    message = next(
-        (new for (key, old), new in REWORDED.items() if key == keys[-1] and message.startswith(old)), message
-    )
-    message = re.sub(r"points\[(\d+)\]", lambda found: f"point {int(found[1]) + 1}", message)
-    message = re.sub(
-        r"the polygon crosses itself.*", "its outline crosses itself: drag a corner to untwist it", message
-    )
-    message = message.replace("its crossing's polygon", "its crossing").replace("'area'", "the area")
     subject = ", ".join(names) or SUBJECTS.get(at[:2]) or SUBJECTS.get(at[:1], "Site")
-    return finding(level, step, subject, message, **about)
+    return finding(level, step, subject, _reworded(keys[-1], message), **about)
+
+
+def _reworded(key: str, message: str) -> str:
+    if "level of brackets" in message:  # which is what the loader makes of a corner that is None
+        return UNPLACED
+    for (known_key, start), words in REWORDED.items():
+        if key == known_key and message.startswith(start):
+            return words
+    if message.startswith("the polygon crosses itself"):
+        return "its outline crosses itself: drag a corner to untwist it"
+    message = re.sub(r"points\[(\d+)\]", lambda found: f"point {int(found[1]) + 1}", message)
+    return message.replace("its crossing's polygon", "its crossing").replace("'area'", "the area")
 
 
 def of_marks(draft: Draft, fits: Mapping[int, Fit]) -> Iterator[Plain]:

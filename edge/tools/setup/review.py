@@ -14,7 +14,7 @@ from edge.config import Site
 from edge.config.camera import CameraConfig
 from edge.config.detector import MODEL_NAMES, DetectorConfig
 from edge.config.load import folder_of, problems
-from edge.config.site import UNNAMED, form_of
+from edge.config.site import form_of
 from edge.config.warnings import run_errors
 from edge.tools.setup import findings
 from edge.tools.setup.draft import Draft, DraftCamera, Plain
@@ -29,7 +29,6 @@ from edge.trust.places import smallest_person_px
 class Setting:
     """One camera of a draft. Each part is None while it is not valid."""
 
-    name: str  # as the pipeline knows it
     camera: CameraConfig | None
     detector: DetectorConfig | None
 
@@ -66,6 +65,7 @@ class Review:
             errors = list(run_errors(site))
         except ValidationError as error:
             errors = list(problems(error.errors()))
+        # What follows from a calibration that is not finished would only bury the one thing to do.
         unmeasured = {each["camera"] for each in self.findings if each["level"] == "error"}
         unplaced = any(fit.calibration is None for fit in self._fits.values())
         for each in (findings.worded("error", self.data, *error) for error in errors):
@@ -78,8 +78,7 @@ class Review:
         values = self._writing.camera(camera)
         own = {key: value for key, value in values.items() if key in CameraConfig.model_fields}
         detector = values.get("detector") or self.data.get("detector") or {}
-        name = camera.name if self._writing.listed else UNNAMED
-        return Setting(name, self._valid(CameraConfig, own), self._valid(DetectorConfig, detector))
+        return Setting(self._valid(CameraConfig, own), self._valid(DetectorConfig, detector))
 
     def _valid(self, section: type[Any], values: Plain) -> Any:
         try:

@@ -18,14 +18,14 @@ SECTIONS |= {"crossing": "crossings", "zone": "zones", "line": "lines"}
 class Writing:
     def __init__(self, draft: Draft, base: Plain, links: Links, fits: Mapping[int, Fit]) -> None:
         self._draft, self._base, self._links, self._fits = draft, base, links, fits
-        self.listed = "cameras" in base or len(draft.cameras) > 1
+        self._listed = "cameras" in base or len(draft.cameras) > 1
 
     def data(self) -> Plain:
         """A corner that no calibration can place is None, which no site accepts."""
         draft, base = self._draft, self._base
         area = next((self._placed(shape.corners) for shape in draft.shapes if shape.kind == "area"), None)
         values: Plain = {"site": draft.site}
-        if self.listed:
+        if self._listed:
             values |= {"camera": None, "calibration": None, "cameras": list(map(self.camera, draft.cameras))}
         else:
             values |= {"camera": self.camera(draft.cameras[0]), "calibration": self._calibration(draft.cameras[0])}
@@ -33,7 +33,7 @@ class Writing:
         values["detector"] = self._over(("detector",), {"model": draft.model and draft.model.strip()})
         values["mqtt"] = self._over(("mqtt",), {"host": draft.host.strip() or None, "port": draft.port.strip() or None})
         data = self._over((), values)
-        if self.listed and "cameras" not in base:  # where the camera's own sections were
+        if self._listed and "cameras" not in base:  # where the camera's own sections were
             return {key: data[key] for key in ("site", "cameras")} | data
         return data
 
@@ -42,7 +42,7 @@ class Writing:
         link = self._links[camera.link]
         values = {key: link.get(key) for key in KEYS} | {"fps": camera.fps.strip().replace(",", ".") or None}
         values |= {"rotation": camera.rotation, "thermal": camera.thermal}
-        if not self.listed:
+        if not self._listed:
             return self._over(camera.origin, values, "Camera", camera=camera.id)
         values = {"name": camera.name, **values, "calibration": self._calibration(camera), **self._lists(camera.id)}
         item = self._over(camera.origin, values, f"Camera {camera.name}", camera=camera.id)
@@ -64,7 +64,7 @@ class Writing:
         """The site's own shapes, or one listed camera's."""
         lists: dict[str, list[Item]] = {section: [] for section in SECTIONS.values()}
         for index, shape in enumerate(self._draft.shapes):
-            if shape.kind != "area" and (shape.camera if self.listed else None) == camera:
+            if shape.kind != "area" and (shape.camera if self._listed else None) == camera:
                 title = f"{shape.kind.capitalize()} {shape.name}".strip()
                 values = {"name": shape.name or None} | self._geometry(shape)
                 lists[SECTIONS[shape.kind]].append(self._over(shape.origin, values, title, shape=index))

@@ -50,7 +50,8 @@ export function label(view, point, text, colour, lift = 8) {
   if (x < -width || x > view.size[0] + width || y > view.size[1]) return;
   const left = Math.max(0, Math.min(view.size[0] - width, x - width / 2));
   const isFree = (top) => !view.labels.some((other) => Math.abs(other.top - top) < 16 && other.left < left + width && left < other.left + other.width);
-  const top = [16, 33, 50].map((rise) => y - lift - rise).find(isFree) ?? y - lift - 16;
+  const tops = [16, 33, 50].map((rise) => y - lift - rise).map((top) => (y < 0 ? top : Math.max(0, top)));
+  const top = tops.find(isFree) ?? tops[0];
   view.labels.push({ left, top, width });
   context.fillStyle = `${colour}e0`;
   context.fillRect(left, top, width, 16);

@@ -44,8 +44,7 @@ function place([topic, state], watch) {
 
 function intent({ track, crossing, probability, calling, why }) {
   const text = calling ? `calls ${crossing}` : `may cross ${crossing}, ${Math.round(100 * probability)}%`;
-  const reason = why ?? { intent: "on the way", waiting: "waiting" }[calling];
-  return h("li", {}, swatch(COLOURS[calling ? "call" : "person"]), h("span", {}, `Person ${track} ${text}`, reason && h("small", {}, reason)));
+  return h("li", {}, swatch(COLOURS[calling ? "call" : "person"]), h("span", {}, `Person ${track} ${text}`, why && h("small", {}, why)));
 }
 
 function report(watch) {
