@@ -5,7 +5,8 @@ course lies in that wedge, and fall with the room that they still have to turn o
 """
 
 import math
-from typing import Any
+from dataclasses import astuple, dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -13,71 +14,86 @@ from edge.rules.geometry import Layout
 from edge.rules.people import POSITION_VARIANCE, SPEED, VELOCITY_VARIANCE, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
+from trackers.records import dtype_of
 
 POINTS = 12  # along each kerb
 REACH_M = 6.0  # further off, a kerb is nobody's goal yet
 STAND_OFF_M = 0.3  # people stop this far short of the edge
 AIM_M = 1.0  # but head for a point this far beyond, on the crossing
 END_MARGIN_M = 0.4  # and cut the corners of the markings
-STEEPEST_RAD = math.radians(53)  # from straight across; a shallower course runs along the pavement
-AIM_RAD = 0.08  # how closely people hold their course
 STRAY_SHARE, STRAY_RAD = 0.05, 0.5  # and those who do not
 TRACKER_DOUBT = 0.1  # of its variance: the rest allows for turns, which are measured here
-TURN_GAIN, TURN_DOUBT = 0.8, 0.2  # someone who has turned will turn this share of it again, give or take
-COMMITTED_M, COMMITTED_SPREAD_M = 2.6, 0.25  # where people who pass by have turned off
+TURN_DOUBT = 0.2  # of a turn, in how much of it is still to come
+COMMITTED_SPREAD_M = 0.25  # between one person and the next
 USUAL_MPS, HASTE = 1.3, 0.3  # the faster turn off earlier, by this power of their speed
 COMMITTED_ODDS = 9.0  # of someone on course at that distance
 
-GOAL = np.dtype(
-    [
-        ("points_m", np.float64, (POINTS, 2)),  # where people wait
-        ("normal", np.float64, (2,)),  # into the road
-        ("facing_rad", np.float64),  # the same, as a heading
-        ("crossing", np.int64),
-    ],
-    align=True,
-)
+
+@dataclass(frozen=True)
+class Habits:
+    """One set for every site. benchmarks/fit_intent.py fits them afresh, to show what to expect of other people."""
+
+    committed_m: float = 2.6  # from where people wait: those who pass by have turned off by here
+    steepest_rad: float = 0.925  # from straight across; a shallower course runs along the pavement
+    aim_rad: float = 0.08  # how closely people hold their course
+    turn_gain: float = 0.8  # someone who has turned will turn this share of it again
+
+
+HABITS = Habits()
+
+
+class Goal:
+    """One kerb's record."""
+
+    points_m: Annotated[Array, float, (POINTS, 2)]  # where people wait
+    normal: Annotated[Array, float, 2]  # into the road
+    facing_rad: float  # the same, as a heading
+    crossing: int
+    habits: Annotated[Habits, dtype_of(Habits), ()]
+
+
+GOAL = dtype_of(Goal)
 
 
 def goal(layout: Layout, kerb: int, crossing: int) -> tuple[object, ...]:
     points_m, normals = layout.waiting_places(kerb, STAND_OFF_M, POINTS)
     facing_rad = math.atan2(normals[:, 1].sum(), normals[:, 0].sum())
-    return points_m, (math.cos(facing_rad), math.sin(facing_rad)), facing_rad, crossing
+    return points_m, (math.cos(facing_rad), math.sin(facing_rad)), facing_rad, crossing, astuple(HABITS)
 
 
 @kernel
-def gap_m(kerb: Any, x: float, y: float) -> float:
+def gap_m(kerb: Goal, x: float, y: float) -> float:
     """To the nearest place to wait."""
     nearest = np.inf
-    for point in kerb["points_m"]:
+    for point in kerb.points_m:
         nearest = min(nearest, (point[0] - x) ** 2 + (point[1] - y) ** 2)
     return math.sqrt(nearest)
 
 
 @kernel
-def weigh(kerb: Any, row: Array, heading: float, turn: float, distance_m: float) -> tuple[float, float]:
+def weigh(kerb: Goal, row: Array, heading: float, turn: float, distance_m: float) -> tuple[float, float]:
     """The odds that a person is making for a kerb rather than onward, and how far they would have to walk."""
-    (nx, ny), low, high, behind_m = kerb["normal"], np.inf, -np.inf, -np.inf
-    nearest = np.inf
-    for point in kerb["points_m"]:
+    (nx, ny), low, high, behind_m = kerb.normal, np.inf, -np.inf, -np.inf
+    nearest, habits = np.inf, kerb.habits
+    for point in kerb.points_m:
         dx, dy = point[0] - row[X], point[1] - row[Y]
         ahead_m = dx * nx + dy * ny
         if dx * dx + dy * dy < nearest:
             nearest, behind_m = dx * dx + dy * dy, ahead_m
         aside_m, aim_m = nx * dy - ny * dx, max(ahead_m + AIM_M, 1e-3)
         low, high = min(low, (aside_m - END_MARGIN_M) / aim_m), max(high, (aside_m + END_MARGIN_M) / aim_m)
-    low, high = max(math.atan(low), -STEEPEST_RAD), min(math.atan(high), STEEPEST_RAD)
+    low, high = max(math.atan(low), -habits.steepest_rad), min(math.atan(high), habits.steepest_rad)
     if behind_m < -AIM_M or low >= high:
         return 0.0, distance_m
 
-    course = heading - kerb["facing_rad"]
+    course = heading - kerb.facing_rad
     doubt = row[VELOCITY_VARIANCE] / row[SPEED] ** 2 + row[POSITION_VARIANCE] / (distance_m + AIM_M) ** 2
-    variance = AIM_RAD**2 + TRACKER_DOUBT * doubt + (TURN_DOUBT * turn) ** 2
-    on_course = _within(course, low, high, variance) * _within(course + TURN_GAIN * turn, low, high, variance)
+    variance = habits.aim_rad**2 + TRACKER_DOUBT * doubt + (TURN_DOUBT * turn) ** 2
+    on_course = _within(course, low, high, variance) * _within(course + habits.turn_gain * turn, low, high, variance)
     on_course += STRAY_SHARE * (_within(course, low, high, variance + STRAY_RAD**2) - on_course)
     room_m = distance_m * (USUAL_MPS / row[SPEED]) ** HASTE
-    share = on_course / (1 + math.exp((room_m - COMMITTED_M) / COMMITTED_SPREAD_M))
-    walk_m = max(behind_m / max(math.cos(course), math.cos(STEEPEST_RAD)), distance_m)
+    share = on_course / (1 + math.exp((room_m - habits.committed_m) / COMMITTED_SPREAD_M))
+    walk_m = max(behind_m / max(math.cos(course), math.cos(habits.steepest_rad)), distance_m)
     return COMMITTED_ODDS * share / (1 - share), walk_m
 
 
