@@ -15,6 +15,7 @@ from trackers.multi.state import CONTEXT, RETIRED, STATE, Tuning
 
 MAX_TRACKS = 1024
 THING_SCORE = 0.25  # a weaker detection does not keep its ground from being free
+EDGE_PX = 1.5  # a box that ends this near to the picture's edge was cut there
 START_JITTER, START_SAMPLES = 0.03, 10
 
 
@@ -30,6 +31,7 @@ class Tracker:
         self._live = np.empty(0, np.int64)  # the slots of `_states` in use
         self._jitter = np.array([START_JITTER, START_SAMPLES])
         self._t_s = 0.0
+        self._furthest_px = -np.inf  # that any bare box has reached beyond the bottom edge
         self._detections, self._reported = Detections.not_looked(), np.empty(0, TRACK)  # of the last update
         self.set_scene(scene)
 
@@ -78,7 +80,7 @@ class Tracker:
             live = live[states["evidence"][live] > RETIRED]
         self._live = live
         self._reported = self._tracks()
-        return self._reported
+        return self._as_drawn(self._reported, detections)
 
     def set_scene(self, scene: Scene) -> None:
         """Change the fixed things. Tracks stay, unless the calibration has changed the meaning of their positions."""
@@ -114,6 +116,21 @@ class Tracker:
         person = Detections(camera.person_boxes([[2, 4]]), np.ones(1), followed=np.zeros((1, 5)))
         tracker.update(appearance.with_colours(person, np.zeros((100, 100, 3), np.uint8), 100))
         return tracker
+
+    def _as_drawn(self, tracks: Array, detections: Detections) -> Array:
+        """Some detectors guess at the whole of a person whom the picture cuts, and others stop at its edge.
+
+        Bare boxes are answered in their maker's way. People who were found in a picture are reported whole.
+        """
+        size_px = self._scene.camera.image_size
+        if detections.colours is None and len(detections.scores):
+            self._furthest_px = max(self._furthest_px, detections.boxes_ltrb[:, 3].max() - size_px[1])
+        if abs(self._furthest_px) > EDGE_PX:
+            return tracks
+        tracks, boxes = tracks.copy(), tracks["box_ltrb"].clip(0, (*size_px, *size_px))
+        shown = (boxes[:, 2:] > boxes[:, :2]).all(1)
+        tracks["box_ltrb"][shown] = boxes[shown]
+        return tracks
 
     def _return_gains(self, live: Array, rows: Array, colours: Array) -> tuple[Array, Array, Array]:
         return births.return_gains(self._context, self._states, live, rows, colours)
