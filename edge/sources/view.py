@@ -23,7 +23,8 @@ class CalibratedView:
     """`calibration.sensor_crop`, or else the first view that was seen with this calibration, which is kept on disk."""
 
     def __init__(self, site: CameraSite) -> None:
-        self._path = state_folder() / f"{file_stem(site.site)}.view{site.camera.index or ''}.json"
+        port = f".{site.camera.index}" if site.camera.index else ""  # a site can have two of a board's cameras
+        self._path = state_folder() / f"{file_stem(site.site)}{port}.view.json"
         self._fingerprint, self._given_crop = site.calibration.fingerprint, site.calibration.sensor_crop
         self._first = _recall(self._path, self._fingerprint)
 

@@ -35,7 +35,7 @@ def test_every_entity_reads_a_real_message(broker, start, monkeypatch):
     found = configs(broker.subscribe())
     assert all(re.fullmatch(r"homeassistant/\w+/[\w-]+/[\w-]+/config", each.topic, re.ASCII) for each in found)
     entities = {each.json["name"]: each.json for each in found}
-    assert len({each["unique_id"] for each in entities.values()}) == len(found) == 3 * 6 + 2 + 2 + 4 + 1
+    assert len({each["unique_id"] for each in entities.values()}) == len(found) == 3 * 7 + 2 + 2 + 4 + 1
     assert {last[each["availability_topic"]] for each in entities.values()} == {"online"}
     values = {name: render(each, last[each["state_topic"]]) for name, each in entities.items()}
     assert [values[name] for name in ("süd 2 call", "stop people", "Problem")] == ["OFF", "0", "OFF"]

@@ -102,7 +102,9 @@ def schemas() -> dict[str, dict[str, Any]]:
         **{f"events/{kind}": [event, EventEnvelope] for kind, event in EVENTS.items()},
         "tracks": [Tracks],
         "status": [Annotated[Literal["online", "offline"], Field(description="Bare text, with no quotes.")]],
-        "phase": [Annotated[Phase, Field(description="From the controller. Bare text, with no quotes.")]],
+        "phase": [
+            Annotated[Literal[Phase, "unknown"], Field(description="From the controller. Bare text, with no quotes.")]
+        ],
     }
     return {name: _merged(name, *types) for name, types in parts.items()}
 
