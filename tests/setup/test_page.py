@@ -136,6 +136,9 @@ def test_mending_a_site_on_a_phone(phone, still, tmp_path):
         hands.shoot("2-points")
         hands.type("y of point 5", "3.5 ells")
         expect(phone.get_by_text("point 5: needs its x and y")).to_be_in_viewport(ratio=1)
+        hands.type("y of point 5", "4.5")  # a slip of one metre
+        expect(phone.get_by_text("needs its x and y")).to_have_count(0)
+        expect(phone.locator("tr.bad")).to_contain_text("5")
         hands.type("y of point 5", "3.5 m")
         expect(phone.locator("tr.bad, .findings p")).to_have_count(0)
         expect(phone.get_by_label("y of point 5", exact=True)).to_have_attribute("inputmode", "decimal")
