@@ -1,7 +1,8 @@
-"""Who is in each closed shadow at a waiting area, by counting: ids do not survive a shadow, but numbers do.
+"""Who is in each shadow at a waiting area, by counting: ids do not survive a shadow, but numbers do.
 
 A shadow is closed when all the ground round it is in view. Nobody can then go in or come out unseen, unless the unit is
-blind or a vehicle hides the way.
+blind or a vehicle hides the way. An open one leads out of view. Only someone who heads for that way out is taken to
+have left by it: anyone else is expected back.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -28,7 +29,7 @@ MOST_INSIDE = 32
 
 
 class Shadow:
-    def __init__(self, grid: Grid, cells: Array, is_waiting_place: bool) -> None:
+    def __init__(self, grid: Grid, cells: Array, ways_out: Array, is_waiting_place: bool) -> None:
         self.inside: list[Sighting] = []  # the last of each who went in, oldest first
         # Which of those inside wants to cross is not known, so both of these last until all are out.
         self.has_caller = self.has_stayer = False
@@ -36,6 +37,8 @@ class Shadow:
         self._grid, self._cells, self._is_waiting_place = grid, cells, is_waiting_place
         self._near, self._rim = grid.round(cells, SAME_PERSON_M), grid.round(cells, RIM_M)
         self._rim_m = grid.centres_m[self._rim & ~cells]
+        self._ways_out = ways_out & grid.round(cells, 1.5 * grid.cell_m)
+        self._is_open = bool(self._ways_out.any())
         self._miscounted_s: float | None = None  # when the count may last have gone wrong
 
     @property
@@ -50,9 +53,22 @@ class Shadow:
         """Whether they are near it, now or during so much of their walk; negative for the walk that led here."""
         return bool(self._near[self._path(person, walk_s)].any())
 
+    def takes_in(self, person: Person) -> bool:
+        """Whether someone who has just gone out of sight must be taken to be in it."""
+        if not self.is_near(person, STEP_S):
+            return False
+        if not self._is_open:
+            return True
+        course = self._path(person, THROUGH_S, steps=100)
+        within = self._cells[course]
+        if not (within & self._grid.waiting[course]).any():
+            return False
+        comes_out = course[within.argmax() :][~within[within.argmax() :]]
+        return not self._ways_out[comes_out[:1]].any()
+
     def is_sure(self, t_s: float) -> bool:
         """Whoever slipped in uncounted, as anyone may have before the start, is taken to have left within a cycle."""
-        return self._miscounted_s is not None and t_s - self._miscounted_s > CYCLE_S
+        return not self._is_open and self._miscounted_s is not None and t_s - self._miscounted_s > CYCLE_S
 
     def appeared(self, t_s: float, person: Person, before: Sighting | None) -> None:
         """`before` is the last sighting of that id, if it is recent. To count one too many out is the unsafe error."""
@@ -85,9 +101,9 @@ class Shadow:
         if not (self.has_caller or self.has_stayer):  # those who were passing through may come out unseen
             self.inside.clear()
 
-    def _path(self, person: Person, walk_s: float) -> Array:
-        steps = map(person.after, np.linspace(0, walk_s, 5).tolist())
-        return self._grid.at(np.array([(step.x_m, step.y_m) for step in steps]))
+    def _path(self, person: Person, walk_s: float, steps: int = 5) -> Array:
+        walked_m = np.linspace(0, walk_s, steps)[:, None] * (person.vx_mps, person.vy_mps)
+        return self._grid.at(np.add((person.x_m, person.y_m), walked_m))
 
 
 class Shadows:
@@ -99,18 +115,18 @@ class Shadows:
         self._t_s = -np.inf
 
     def survey(self, grid: Grid, empty: JoinedMap, zones: Sequence[Zone]) -> None:
-        """Find the closed shadows in which someone could wait."""
+        """Find the shadows in which someone could wait."""
         grid.survey(empty)
         doubts = empty.doubts(grid.centres_m)
         way_out = grid.border | (doubts & (OUT_OF_VIEW | OUTSIDE_AREA | TOO_FAR) > 0)
         lingering = shapely.union_all([shapely.Polygon(zone.polygon) for zone in zones if zone.linger])
-        labels = cv2.connectedComponents(grid.hiding.reshape(grid.shape).astype(np.uint8))[1].ravel()
+        shaded = grid.hiding & ~way_out
+        labels = cv2.connectedComponents(shaded.reshape(grid.shape).astype(np.uint8))[1].ravel()
         self._shadows = []
-        for label in np.unique(labels[grid.hiding & grid.waiting]):
+        for label in np.unique(labels[shaded & grid.waiting]):
             cells = labels == label
-            if not way_out[cells].any():
-                waiting = ~shapely.contains_xy(lingering, *grid.centres_m[cells & grid.waiting].T)
-                self._shadows.append(Shadow(grid, cells, int(waiting.sum()) * grid.cell_m**2 >= STANDING_ROOM_M2))
+            waiting = ~shapely.contains_xy(lingering, *grid.centres_m[cells & grid.waiting].T)
+            self._shadows.append(Shadow(grid, cells, way_out, int(waiting.sum()) * grid.cell_m**2 >= STANDING_ROOM_M2))
 
     def places_m(self) -> list[Array]:
         return [shadow.places_m for shadow in self._shadows]
@@ -130,7 +146,7 @@ class Shadows:
         now = {person.track: Sighting(t_s, person) for person in people if not person.hidden}
         last = {track: each for track, each in self._sightings.items() if each.t_s == self._t_s}
         for shadow in self._shadows:
-            went_in = [last[track] for track in last.keys() - now.keys() if shadow.is_near(last[track].person, STEP_S)]
+            went_in = [last[track] for track in last.keys() - now.keys() if shadow.takes_in(last[track].person)]
             shadow.inside += went_in
             # The tracker can swap the ids of two who meet at the edge, so a caller need only have been beside it.
             if went_in and any(calls(track) and shadow.is_near(last[track].person, STEP_S) for track in last):

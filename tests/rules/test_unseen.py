@@ -209,3 +209,19 @@ def test_someone_who_is_tracked_as_they_lie_in_the_road_counts_and_raises_an_ala
     outcome = film(site, 30, falls)
     assert outcome.between(fall_s + 3, 30, "on_crossing") == {1}
     assert outcome.alarms[20] == outcome.alarms[30] == ["person_in_road"]
+
+
+@pytest.mark.parametrize(
+    ("walk", "called"),
+    [
+        ([(0, 12, 8.9), (6, 4.6, 8.9), (999, 4.6, 8.9)], True),  # stays
+        ([(0, 12, 8.9), (13, -4, 8.9)], False),  # comes out on the other side
+        ([(0, 6.6, 8.6), (3, 6.6, 8.6), (5, 5.6, 10.6), (9, 5.2, 16)], False),  # heads for the hidden way out
+    ],
+)
+def test_whoever_goes_into_an_open_shadow_is_called_for_unless_they_come_out_or_head_out_of_view(
+    tmp_path, walk, called
+):
+    area = [[-9, -5], [13, -5], [13, 13], [-9, 13]]
+    outcome = film(make_site(tmp_path, occluders=[KIOSK | {"height": 7}], area=area), 165, person(*walk), fps=3)
+    assert outcome.between(16, 150, "call") == {called} and outcome.states[165]["call"] is False
