@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from edge.config.site import Junction
+from edge.detectors.foreground.background import Background
 from edge.detectors.witness.detector import TwoWitnesses
 from tests.support import two_views
 from tests.support.roadside import NORTH
@@ -36,6 +37,40 @@ def test_a_bus_that_the_network_misses_hides_the_kerb_beyond_it_and_is_no_cover_
         unit.play(19, None, lambda t_s: street.draw(two_views.truth(t_s)))
     assert (doubts > 0).tolist() == [True, False]
     assert [faults for _, *faults in unit.story()] == [["main", "kerb_hidden"], ["main"]]
+
+
+def stop(change, minutes, lit=lambda t_s: 1.0):
+    """Something large is taken for a stopped vehicle. Gives how many vehicles are known at the end."""
+    random = np.random.default_rng(0)
+    street = random.integers(70, 150, (30, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    background = Background(street)
+    for t_s in np.arange(1.0, 60 * minutes, 2):
+        image = street.copy()
+        image[60:150, 50:250] = change(street[60:150, 50:250])
+        image = (image * lit(t_s)).astype(np.uint8)
+        if not background.subtract(image, 2.0):
+            background.restart(np.empty((0, 4), int))
+        if t_s == 1:
+            background.remember(50, 60, 250, 150)
+            background.absorb(np.array([[50, 60, 250, 150]]), np.empty((0, 4), int), 0.0)
+        background.learn(np.empty((0, 4), int), 2.0)
+    return len(background.parked_ltrb())
+
+
+def bus_side(road):
+    side = np.full_like(road, (40, 50, 200))
+    side[15:45, np.arange(200) % 30 < 24] = 25
+    return side
+
+
+def test_a_stopped_bus_is_remembered_for_as_long_as_it_stands_and_through_a_sudden_change_of_light():
+    assert stop(bus_side, 20) == 1
+    assert stop(bus_side, 2, lit=lambda t_s: 1.0 if t_s < 60 else 0.2) == 1
+
+
+@pytest.mark.parametrize("light", [0.35, 1.6])
+def test_sun_or_shade_that_was_taken_for_a_bus_is_given_up_since_the_road_shows_through(light):
+    assert stop(lambda road: light * road, 0.2) == 0
 
 
 def test_only_what_has_travelled_has_arrived():

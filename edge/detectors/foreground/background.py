@@ -2,11 +2,11 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from edge.detectors.foreground.covered import Covered
 from trackers.arrays import Array
 from trackers.ground.pom import EMPTY, FILLED, UNSURE
 from trackers.jit import kernel
@@ -26,18 +26,7 @@ FEW_EDGES = 4  # counted as the picture's, so that a scrap of outline proves not
 GAIN_LIMIT = 2.5  # a greater jump of brightness clips or drowns too much to be undone
 UPHEAVAL = 0.5  # share of the picture
 
-COVER_S = 12 * 3600.0  # how long a stopped vehicle, and the road under it, is remembered
 MOST_COVERED = 32
-PULLING_AWAY = 0.6  # of a stopped vehicle's width: it changes at both ends at once, as no passer-by makes it
-
-
-@dataclass(eq=False)
-class Covered:
-    """The background as it was before a vehicle was learned over it."""
-
-    window: tuple[slice, slice]
-    mean: Array
-    age_s: float = 0.0
 
 
 class Background:
@@ -67,9 +56,9 @@ class Background:
         darkest = SHADOW_DARKEST if coloured else 1.0
         _time_stillness(image.ravel(), self._anchor.ravel(), self.still_s.ravel(), dt_s)
         self._compare(darkest)
-        if self._uncover(dt_s):
+        if self._covered and self._is_recognised() and self._uncover(dt_s):
             self._compare(darkest)
-        return cv2.countNonZero(self.mask) < UPHEAVAL * self.mask.size
+        return self._is_recognised()
 
     def inspect(self, rects: Array, still_s: float) -> tuple[Array, Array]:
         """How ghostly the foreground in each rectangle is, and what share of it has been still for so long.
@@ -81,11 +70,14 @@ class Background:
 
     def remember(self, left: int, top: int, right: int, bottom: int) -> None:
         """Before absorbing a vehicle. It then pulls away whole: against its own picture it would come in pieces."""
-        self._covered.appendleft(Covered(np.s_[top:bottom, left:right], self._mean[:, top:bottom, left:right].copy()))
+        window = np.s_[top:bottom, left:right]
+        self._covered.appendleft(
+            Covered(window, self._mean[:, top:bottom, left:right].copy(), self.mask[window] == FILLED)
+        )
 
-    def parked_ltrb(self, longest_s: float = COVER_S) -> Array:
+    def parked_ltrb(self) -> Array:
         """The vehicles that have been learned, which hide people no less for that."""
-        windows = (covered.window for covered in self._covered if covered.age_s <= longest_s)
+        windows = (covered.window for covered in self._covered)
         return np.reshape([(across.start, down.start, across.stop, down.stop) for down, across in windows], (-1, 4))
 
     def absorb(self, rects: Array, held: Array, still_s: float) -> None:
@@ -102,8 +94,10 @@ class Background:
     def restart(self, held: Array) -> None:
         """Take the picture as the background, except where people are."""
         self.mask[:] = EMPTY
-        self._covered.clear()
         self._blend(held, 1.0, 1.0, 0.0)
+
+    def _is_recognised(self) -> bool:
+        return cv2.countNonZero(self.mask) < UPHEAVAL * self.mask.size
 
     def _compare(self, darkest: float) -> None:
         mask = np.empty_like(self.mask)
@@ -113,14 +107,11 @@ class Background:
     def _uncover(self, dt_s: float) -> bool:
         restored = False
         for covered in list(self._covered):  # newest first, so that the oldest view of the road prevails
-            covered.age_s += dt_s
-            changed = np.flatnonzero((self.mask[covered.window] == FILLED).sum(0) > 2)
-            leaving = len(changed) > 0 and changed[-1] - changed[0] > PULLING_AWAY * covered.mean.shape[2]
-            if leaving:
+            if leaving := covered.pulls_away(self.mask):
                 self.still_s[covered.window] = 0
                 self._mean[(slice(None), *covered.window)] = covered.mean
                 restored = True
-            if leaving or covered.age_s > COVER_S:
+            if leaving or covered.shows_road(self.image, dt_s):
                 self._covered.remove(covered)
         return restored
 

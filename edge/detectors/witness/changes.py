@@ -28,7 +28,6 @@ RELEARN_S = 2.0  # a flash, or a lorry that fills the view, is over sooner
 GHOST, GHOST_S = 0.5, 0.25  # the share of an outline that is the background's, and how long it must be still
 SETTLED_S = 3.0  # after which anything else that is not held becomes street
 PARKED_S, STILL_SHARE = 1.5, 0.9  # sooner than that, or a bus would be learned before it is remembered
-LONGEST_STOP_S = 300.0  # in case it was only light: by then any signal has served whoever it hid
 PLAIN = 0.5  # the foreground from which a box holds a thing
 LEAST_FILL = 0.3  # of a box that has been fitted to someone
 JOIN = np.ones((5, 3), np.uint8)  # closes the gap where a belt or a collar matches the ground
@@ -115,7 +114,7 @@ class Changes:
             background.absorb(rect[None], self._held, 0.0)
 
     def parked_ltrb(self) -> Array:
-        return self._known().parked_ltrb(LONGEST_STOP_S) / self._scale + self._origin
+        return self._known().parked_ltrb() / self._scale + self._origin
 
     def learn(self, held_ltrb: Array) -> None:
         """Outside `held_ltrb`, whatever has stopped changing becomes street."""
