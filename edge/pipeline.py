@@ -79,7 +79,7 @@ class Pipeline:
         ground = JoinedMap(sights)
         self._agreement.update(t_s, sights if any_sound else (), self.fusion.tracks, self.fusion.members)
         if seen or any_sound:
-            verdict = self._trust.judge(t_s, self._faults(), ground, any(each.watching for each in channels))
+            verdict = self._trust.judge(t_s, self._faults(), ground, tracks, any(each.watching for each in channels))
         else:
             verdict = self._trust.judge_blind(self._faults())
         self.cpu.charge("sight")
@@ -156,7 +156,7 @@ class Pipeline:
         tracks = Fusion.warm()
         ground = JoinedMap.of_empty(view.ground for view in self.site.views.values())
         ground.doubts([0, 0])  # for a site with no crossing yet
-        verdict = Trust(self.site, self._faults()).judge(0.0, self._faults(), ground, False)
+        verdict = Trust(self.site, self._faults()).judge(0.0, self._faults(), ground, tracks, False)
         Rules(self.site).update(0.0, tracks, ground, verdict)
         for channel in self.channels.values():
             channel.warm()

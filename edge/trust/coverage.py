@@ -6,6 +6,7 @@ import numpy as np
 
 from edge.config.places import Crossing
 from edge.trust.faults import Fault
+from edge.trust.footfall import Footfall
 from edge.trust.latch import SETTLE_S, Latch
 from edge.trust.places import Part, parts_of
 from trackers.arrays import Array
@@ -26,6 +27,7 @@ class Look(NamedTuple):
     t_s: float
     step_s: float  # since the last
     ground: JoinedMap
+    tracks: Array
     watching: bool  # the detectors watch for change between looks
     down: Fault  # what to call ground that only a camera which is not believed could see
 
@@ -35,10 +37,14 @@ class Coverage:
         self.crossing = crossing
         self.latch = Latch(Fault.STARTING)
         self.owed_s = 0.0  # of calling, to someone who was out of sight before a restart or a new calibration
+        self.footfall = Footfall(crossing)
         self._parts = [_PartCoverage(part) for part in parts_of(crossing)]
 
     def update(self, look: Look, hidden_kerb_s: float) -> None:
         signs = [part.sign(look, hidden_kerb_s) for part in self._parts]
+        self.footfall.update(look.step_s, look.tracks)
+        if self.footfall.unseen_ends:
+            signs.append(Fault.NOBODY_AT_KERB)
         if self.owed_s > 0:
             self.owed_s -= look.step_s
             signs.append(Fault.SOMEONE_HIDDEN)

@@ -44,6 +44,7 @@ class Fault(str, Enum):
     ROADWAY_UNWATCHED = auto()
     KERB_HIDDEN = auto()
     ROADWAY_HIDDEN = auto()
+    NOBODY_AT_KERB = auto()
     CAMERA_DOWN = auto()
     NOT_LOOKED_AT = auto()
     NO_BACKGROUND = auto()

@@ -8,6 +8,7 @@ from edge.trust.coverage import Coverage, Look
 from edge.trust.faults import Fault
 from edge.trust.latch import SERVED_S
 from edge.trust.verdict import UNANNOUNCED, Faults, Verdict
+from trackers.arrays import Array
 from trackers.fusion.ground import JoinedMap
 
 
@@ -20,10 +21,12 @@ class Trust:
         self._t_s: float | None = None
         self.verdict = self.judge_blind(cameras)
 
-    def judge(self, t_s: float, cameras: Mapping[str, Faults], ground: JoinedMap, watching: bool) -> Verdict:
+    def judge(
+        self, t_s: float, cameras: Mapping[str, Faults], ground: JoinedMap, tracks: Array, watching: bool
+    ) -> Verdict:
         step_s, self._t_s = 0.0 if self._t_s is None else t_s - self._t_s, t_s
         down = Fault.CAMERA_DOWN if any(faults - UNANNOUNCED for faults in cameras.values()) else Fault.STARTING
-        look = Look(t_s, step_s, ground, watching, down)
+        look = Look(t_s, step_s, ground, tracks, watching, down)
         for coverage in self._crossings.values():
             coverage.update(look, self._site.signal.hidden_kerb_s)
         return self.judge_blind(cameras)
@@ -55,8 +58,12 @@ class Trust:
     def learned(self, holding_unseen: Set[str]) -> dict[str, Any]:
         """`holding_unseen` names the crossings that the rules hold for someone out of sight."""
         owed = {name for name, coverage in self._crossings.items() if coverage.owed_s > 0}
-        return {"someone_hidden": sorted(owed | set(holding_unseen))}
+        unseen = {name: ends for name, each in self._crossings.items() if (ends := each.footfall.unseen_ends)}
+        return {"someone_hidden": sorted(owed | set(holding_unseen)), "nobody_at_kerb": unseen}
 
     def restore(self, state: Any) -> None:
         if isinstance(state, dict) and isinstance(hidden := state.get("someone_hidden"), list):
             self.owe(name for name in self._crossings if name in hidden)
+        if isinstance(state, dict) and isinstance(unseen := state.get("nobody_at_kerb"), dict):
+            for name in self._crossings.keys() & unseen.keys():
+                self._crossings[name].footfall.restore(unseen[name])
