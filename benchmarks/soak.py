@@ -67,6 +67,7 @@ class Soak:
         totals = Counter()
         for name, value in lines:
             totals[name.partition("{")[0].removeprefix("kerbwatch_")] += float(value)
+            totals["intents"] += float(value) if 'type="intent"' in name else 0
         return totals
 
     def settle(self):
@@ -101,18 +102,21 @@ class Soak:
         self.injected["reload"] += 1
 
     def report(self, what):
+        intents = self.metrics()["intents"]
         self.unit.stop()
         self.heard.catch_up()
         events = {event["id"]: event for event in self.heard.payloads("events/")}
         health, kinds = self.heard.payloads("health")[-1], Counter(event["type"] for event in events.values())
         raised = max(int(name.rpartition("-")[2]) for name in events)  # ids count every event that was raised
-        lost = raised - len(events) - health["events_expired"] + health["events_waiting"]
+        # An intent that arrived as the link failed has no receipt, so it can be both delivered and expired.
+        expired = min(health["events_expired"], max(intents - kinds["intent"], 0))
+        lost = int(raised - len(events) - expired)
         quarters = [np.median(part, 0) for part in np.array_split(np.array(self.samples), 4)]
         print(f"{what}; injected: {dict(self.injected)}")
         print_row("Quarter", "Memory, MB", "Threads", "File handles")
         for number, (memory_mb, threads, handles) in enumerate(quarters, 1):
             print_row(number, f"{memory_mb:.1f}", int(threads), int(handles))
-        print(f"events: {raised} raised, {len(events)} delivered, {health['events_expired']} expired, {lost} lost")
+        print(f"events: {raised} raised, {len(events)} delivered, {expired:.0f} expired, {lost} lost")
         print(dict(kinds))
         recorded = sum(path.stat().st_size for path in (self.unit.state / "recordings").iterdir())
         print(f"recording: {recorded / 1e6:.2f} MB; log: {len(self.unit.log.splitlines())} lines")
@@ -199,7 +203,7 @@ class SimulatedDay(rig.Hardware):
 
     def _install(self):
         from edge.daemon import feed
-        from edge.sinks.mqtt import publisher
+        from edge.sinks.mqtt import client, publisher
         from edge.sources import Source
         from edge.sources.frame import Frame
 
@@ -229,7 +233,7 @@ class SimulatedDay(rig.Hardware):
 
         time.monotonic = lambda: real() + self._skipped_s
         feed.open_source = Street
-        publisher.UNACKNOWLEDGED_S = math.inf  # the broker answers in real time, and so does the keepalive
+        publisher.UNACKNOWLEDGED_S = client.PATIENCE_S = 3600  # the broker answers in real time
 
 
 class People:
