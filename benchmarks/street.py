@@ -76,7 +76,8 @@ def simulated_boxes(truth, random):
 def watch(minutes, seed=0, fps=10.0, pictures=False):
     """For each frame: the truth, the events, and the crossing's state."""
     site, simulation, random = load_site(SITE_FILE), Simulation(seed), np.random.default_rng(seed)
-    pipeline = Pipeline(site, street_detector(site) if pictures else None)
+    pipeline = Pipeline(site)
+    pipeline.channels[""].detector = street_detector(site) if pictures else None
     camera = StreetCamera() if pictures else None
     for number in range(round(minutes * 60 * fps)):
         truth = simulation.advance(number / fps)

@@ -38,9 +38,8 @@ class CameraThread:
         """`lock` is held by whoever touches the pipeline."""
         assert parts.source and parts.detector
         self.channel, self._lock, self._out = channel, lock, out
-        self.feed = channel.source = Feed(parts.source, timeline)
+        self.feed = Feed(parts.source, timeline)
         self.detector = channel.detector = Supervised(channel.site, parts.detector)
-        self.vitals = Vitals(time.monotonic())
         self.renewals, self.detecting, self.ended = 0, False, False
         self._renew: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._taken, self._closed = threading.Semaphore(0), threading.Event()
@@ -98,12 +97,11 @@ class CameraThread:
             self.feed.close()
 
     def _next_frame(self) -> Frame | None:
-        assert self.channel.source
         if self.ended:  # a reload may yet bring another source
             self._closed.wait(READ_TIMEOUT_S)
             return None
         try:
-            frame = self.channel.source.read(READ_TIMEOUT_S)
+            frame = self.feed.read(READ_TIMEOUT_S)
         except EOFError:
             frame, self.ended = None, True
         if frame is None or self._closed.is_set() or not self._renew.empty():

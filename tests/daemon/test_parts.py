@@ -52,7 +52,7 @@ def test_each_site_has_a_plain_file_name_of_its_own():
 
 
 def test_learned_state_of_version_1_still_opens():
-    pipeline = Pipeline(load_site(FIXTURES / "site.yaml"), None)
+    pipeline = Pipeline(load_site(FIXTURES / "site.yaml"))
     Memory(FIXTURES / "demo-street.json").start(pipeline)
     learned = pipeline.learned()
     assert (
@@ -75,14 +75,14 @@ def test_learned_state_of_version_1_still_opens():
 )
 def test_damaged_state_is_passed_over(tmp_path, text):
     (tmp_path / "state.json").write_bytes(text)
-    pipeline = Pipeline(make_site(tmp_path), None)
+    pipeline = Pipeline(make_site(tmp_path))
     blank = pipeline.learned()
     Memory(tmp_path / "state.json").start(pipeline)
     assert pipeline.learned() == blank
 
 
 def test_a_day_has_a_save_an_hour_and_none_if_nothing_was_learned(tmp_path, monkeypatch):
-    pipeline, store, writes = Pipeline(make_site(tmp_path), None), Memory(tmp_path / "state.json"), []
+    pipeline, store, writes = Pipeline(make_site(tmp_path)), Memory(tmp_path / "state.json"), []
     monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
     store.start(pipeline)
     for now_s in range(0, 86400, 5):
@@ -94,7 +94,7 @@ def test_a_day_has_a_save_an_hour_and_none_if_nothing_was_learned(tmp_path, monk
 
 
 def test_a_change_of_faults_is_saved_at_once_but_a_flickering_one_only_every_minute(tmp_path, monkeypatch):
-    pipeline, store, writes = Pipeline(make_site(tmp_path), None), Memory(tmp_path / "state.json"), []
+    pipeline, store, writes = Pipeline(make_site(tmp_path)), Memory(tmp_path / "state.json"), []
     monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
     store.start(pipeline)
     for now_s in range(150):
@@ -106,7 +106,7 @@ def test_a_change_of_faults_is_saved_at_once_but_a_flickering_one_only_every_min
 
 
 def test_whoever_hides_is_on_disk_at_once_and_a_busy_kerb_costs_no_more_saves(tmp_path, monkeypatch):
-    pipeline, store, writes = Pipeline(make_site(tmp_path), None), Memory(tmp_path / "state.json"), []
+    pipeline, store, writes = Pipeline(make_site(tmp_path)), Memory(tmp_path / "state.json"), []
     monkeypatch.setattr(memory, "write_atomically", lambda _path, data: writes.append(json.loads(data)["learned"]))
     store.start(pipeline)
     for now_s in range(1200):
@@ -184,7 +184,7 @@ def test_metrics_keep_text_as_text_and_do_not_speak_for_a_hung_loop(monkeypatch,
     assert "ok" not in scrape() and served._server.server_address[0] == "127.0.0.1"
     said = {"events": [{"type": "intent"}] * 2, "states": {f"crossing/{name}": {"call": True, "waiting": 3}}}
     said |= {"verdict": Verdict(frozenset(), {}), "vitals": {"backend": "hailo", "latency_ms": 20}}
-    served.write(replace(Pipeline(make_site(tmp_path, site=name), None).last_word(), **said))
+    served.write(replace(Pipeline(make_site(tmp_path, site=name)).last_word(), **said))
     monkeypatch.setattr(metrics, "VALID_FOR_S", 600)
     now = scrape()
     assert now["crossing_waiting"].labels == {"site": name, "crossing": name}

@@ -40,7 +40,7 @@ class Run:
 
     def __init__(self, site, folder, max_mb=10, zero_s=0.0):
         self.zero_s = zero_s  # what its clock says that the time was at the first frame
-        self.pipeline, self.events, self.number = Pipeline(site, None), [], 0
+        self.pipeline, self.events, self.number = Pipeline(site), [], 0
         self.recorder = Recorder(self.pipeline.last_word(), self.pipeline.learned, folder, "road", max_mb)
 
     def play(self, seconds, clutter=0):

@@ -98,7 +98,7 @@ def film(site, seconds, *people, fps=5, faults=(0, 0), shows=None, before=None):
 
     `shows(t_s)` gives further fields of the detections, and `before(pipeline, t_s)` may return events.
     """
-    pipeline, empty, outcome = Pipeline(site, None), Occupancy.of_empty(site.ground), Outcome([], {}, None, {})
+    pipeline, empty, outcome = Pipeline(site), Occupancy.of_empty(site.ground), Outcome([], {}, None, {})
     for number, t_s in enumerate((np.arange(seconds * fps + 1) / fps).tolist(), 1):
         there = np.concatenate([np.empty(0, TRACK), *(at(t_s) for at in people)], dtype=TRACK)
         found = there[~there["hidden"] & (empty.doubts(there["xy_m"]) & (BEHIND_OCCLUDER | OUT_OF_VIEW) == 0)]

@@ -178,14 +178,14 @@ def test_a_late_picture_grows_stale_while_the_next_is_waited_for(site):
 
 @pytest.mark.parametrize("fps", [0.5, 1, 1.6])
 def test_a_slow_camera_is_a_fault_within_3_s(site, fps):
-    pipeline = Pipeline(site, None)
+    pipeline = Pipeline(site)
     times_s = np.r_[np.arange(0, 5, 0.1), np.arange(5, 15, 1 / fps), np.arange(15, 20, 0.1)]
     began, ended = (event for t_s in times_s for event in pipeline.step(Frame(1, t_s, None, NOBODY)).events)
     assert began["faults"] == ["low_frame_rate"] and began["t"] <= 8 and 15 < ended["t"] <= 18
 
 
 def test_2_fps_and_a_hiccup_are_enough(site):
-    pipeline = Pipeline(site, None)
+    pipeline = Pipeline(site)
     times_s = np.r_[np.arange(0, 10, 0.5), np.arange(10, 12, 0.1), np.arange(13, 15, 0.1)]
     times_s += np.random.default_rng(0).uniform(0, 0.06, len(times_s))
     assert not any(pipeline.step(Frame(1, t_s, None, NOBODY)).events for t_s in times_s)
@@ -244,7 +244,7 @@ def test_what_was_learned_is_dropped_when_a_point_or_the_lens_file_changes(tmp_p
     learned = unit.pipeline.learned()
     assert learned["rules"]["crossings"]["north"]["cells"]
     for bend, east_m, kept in [(0, 0, True), (-0.01, 0, False), (0, 0.1, False)]:
-        restarted, reloaded = Pipeline(through(bend, east_m), None), Pipeline(unit.pipeline.site, None)
+        restarted, reloaded = Pipeline(through(bend, east_m)), Pipeline(unit.pipeline.site)
         restarted.restore(learned)
         reloaded.restore(learned)
         reloaded.reconfigure(restarted.site)

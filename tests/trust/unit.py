@@ -26,9 +26,16 @@ def vehicles(*boxes):
     return replace(NOBODY, vehicles_ltrb=np.reshape(boxes, (-1, 4)))
 
 
+def pipeline_with(site, detector):
+    pipeline = Pipeline(site)
+    for channel in pipeline.channels.values():
+        channel.detector = detector
+    return pipeline
+
+
 class Unit:
     def __init__(self, site, fps=10, detector=None):
-        self.pipeline, self.fps, self.number, self.results = Pipeline(site, detector), fps, 0, []
+        self.pipeline, self.fps, self.number, self.results = pipeline_with(site, detector), fps, 0, []
 
     @property
     def t_s(self):
@@ -51,7 +58,7 @@ class Unit:
 
     def restart(self, site=None, detector=None):
         learned = json.loads(json.dumps(self.pipeline.learned()))
-        self.pipeline = Pipeline(site or self.pipeline.site, detector)
+        self.pipeline = pipeline_with(site or self.pipeline.site, detector)
         self.pipeline.restore(learned)
 
     def story(self):
