@@ -1,15 +1,16 @@
 """What the site file alone says that the cameras can never see, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from edge.config import Site
+from edge.config import CameraSite, Site
 from edge.config.base import KeyPath
 from edge.config.places import Crossing
 from edge.config.warnings import site_warnings
 from edge.trust.faults import Fault
-from edge.trust.places import KERB_SPACING_M, parts_of, smallest_person_px, spread_over
+from edge.trust.places import KERB_SPACING_M, Part, parts_of, smallest_person_px, spread_over
 from trackers.arrays import Array
 from trackers.fusion.ground import JoinedMap
 from trackers.ground import occupancy
@@ -25,12 +26,28 @@ CAUSES = {
 }
 
 Remark = tuple[KeyPath, str]
+Maps = Mapping[str, Occupancy]  # by camera
 
 
-def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
+@dataclass(frozen=True)
+class Coverage:
+    """Who can see one part of a crossing, with the street empty."""
+
+    crossing: str
+    part: Part
+    shares: dict[str, float]  # of the part, by camera, for those that see any of it
+    blind_m: Array  # the places that none sees
+
+
+def empty_map(view: CameraSite) -> Occupancy:
+    """Slow to make, so worth keeping."""
+    return Occupancy.of_empty(view.ground, smallest_person_px(view.detector))
+
+
+def survey(site: Site, maps: Maps | None = None) -> tuple[list[Remark], list[Remark]]:
     """The standing faults, and the warnings."""
     faults, warnings = [], list(site_warnings(site))
-    ground = JoinedMap.of(*_empty_maps(site).values())
+    ground = JoinedMap.of(*(maps or _empty_maps(site)).values())
     for index, crossing in enumerate(site.crossings):
         faulty = list(_standing_faults(site, index, ground))
         faults += faulty
@@ -43,18 +60,27 @@ def survey(site: Site) -> tuple[list[Remark], list[Remark]]:
     return faults, warnings
 
 
+def coverage(site: Site, maps: Maps | None = None) -> Iterator[Coverage]:
+    maps = maps or _empty_maps(site)
+    joined = JoinedMap.of(*maps.values())
+    for crossing in site.crossings:
+        for part in parts_of(crossing):
+            seen = {name: ground.doubts(part.places_m) & occupancy.NEVER_SEEN == 0 for name, ground in maps.items()}
+            shares = {name: float(places.mean()) for name, places in seen.items() if places.any()}
+            yield Coverage(crossing.name, part, shares, part.places_m[_is_blind(joined.doubts(part.places_m))])
+
+
 def watchers(site: Site, crossing: Crossing) -> Iterator[tuple[KeyPath, dict[str, float]]]:
-    """For each part of a crossing, the share of it that each camera can see."""
-    maps = _empty_maps(site)
-    for part in parts_of(crossing):
-        seen = {name: ground.doubts(part.places_m) & occupancy.NEVER_SEEN == 0 for name, ground in maps.items()}
-        yield part.at, {name: float(places.mean()) for name, places in seen.items() if places.any()}
+    return ((each.part.at, each.shares) for each in coverage(site) if each.crossing == crossing.name)
 
 
-def _empty_maps(site: Site) -> dict[str, Occupancy]:
-    return {
-        name: Occupancy.of_empty(view.ground, smallest_person_px(view.detector)) for name, view in site.views.items()
-    }
+def _empty_maps(site: Site) -> Maps:
+    return {name: empty_map(view) for name, view in site.views.items()}
+
+
+def _is_blind(doubts: Array) -> Array:
+    """Nobody can stand inside a solid."""
+    return np.asarray((doubts & occupancy.NEVER_SEEN > 0) & (doubts & occupancy.IN_FOOTPRINT == 0))
 
 
 def _standing_faults(site: Site, index: int, ground: JoinedMap) -> Iterator[Remark]:
@@ -69,7 +95,7 @@ def _standing_faults(site: Site, index: int, ground: JoinedMap) -> Iterator[Rema
 
 def _unseen(ground: JoinedMap, places_m: Array, too_many: float, name: str) -> str | None:
     doubts = ground.doubts(places_m)
-    blind = doubts[(doubts & occupancy.NEVER_SEEN > 0) & (doubts & occupancy.IN_FOOTPRINT == 0)]
+    blind = doubts[_is_blind(doubts)]
     if len(blind) < too_many:
         return None
     cause = CAUSES[max(CAUSES, key=lambda doubt: np.count_nonzero(blind & doubt))]
