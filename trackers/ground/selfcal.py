@@ -21,11 +21,13 @@ LEAST_SCORE = 0.5
 EDGE_PX = 3  # a box this near the picture's edge is cut off
 STRIDE_S, GAP_S = 2.5, 0.7
 LEAST_PACE = 0.15  # box heights a second: anything slower is someone standing, or a poster
-LEAST_STRIDES, MOST_STRIDES = 30, 2000
+LEAST_STRIDES, MOST_STRIDES = 45, 2000  # each person gives several, so fewer would rest on a handful of people
 HEIGHT_SPREAD, PACE_SPREAD, FOCAL_SPREAD, ROLL_SPREAD = 0.1, 0.1, 0.7, 0.1  # as logarithms, and radians
 DAWDLE_SPREAD = 0.4  # turning, stopping and chatting only ever slow people down
-MOST_DOUBT = 0.2  # of the worst distance, and cautious; people who all walk one way give twice this
+MOST_DOUBT = 0.17  # of the worst distance; people who all walk one way give twice this
+BIAS = 0.1  # which no number of people averages out: the local stature, a detector's boxes, a slope
 LEAST_SPREAD = 0.1  # of the feet, as a share of the picture each way
+MORE_PEOPLE = "more people need to walk both across the view and towards the camera"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Walkers:
     def fit(self) -> Estimate:
         """Takes the typical person as STATURE_M tall. Raises ValueError, saying what is still needed."""
         if len(self.strides) < LEAST_STRIDES:
-            raise ValueError(f"more people need to walk by: {len(self.strides)} of {LEAST_STRIDES} strides so far")
+            raise ValueError(f"{MORE_PEOPLE}: {len(self.strides)} of {LEAST_STRIDES} strides so far")
         strides = np.array(self.strides)
         starts = [[0.0, tilt, 0.0, np.log(5.0), np.log(1.3)] for tilt in (0.3, 0.8)]
         fits = [least_squares(_misfit, x, loss="cauchy", f_scale=2, args=(strides, self.image_size)) for x in starts]
@@ -87,8 +89,8 @@ class Walkers:
             raise ValueError("these people do not seem to walk on one flat ground")
         doubt = _doubt(best.x, best.jac, marks, self.image_size) if spread > LEAST_SPREAD else np.inf
         if not doubt <= MOST_DOUBT:
-            raise ValueError("more people need to walk both across the view and towards the camera, near and far")
-        return Estimate(camera, doubt, marks)
+            raise ValueError(f"{MORE_PEOPLE}, near and far")
+        return Estimate(camera, float(np.hypot(doubt, BIAS)), marks)
 
 
 def _doubt(unknowns: Array, jacobian: Array, marks_px: Array, image_size: tuple[int, int]) -> float:

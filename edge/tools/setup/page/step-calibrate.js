@@ -83,7 +83,7 @@ const PANELS = {
     return [
       soft("No tape measure: the camera is fitted to the heights and the pace of people who walk by. Let a few dozen pass, across the view and along it."),
       job_problem ? note("bad", job_problem) : walkers?.points
-        ? note("good", `From ${walkers.strides} strides, the camera is ${walkers.height_m.toFixed(1)} m high. The least sure distance may be ${Math.round(100 * walkers.doubt)}% out.${ended ? "" : " More people make it surer."}`)
+        ? note("good", `From ${walkers.strides} strides, the camera is ${walkers.height_m.toFixed(1)} m high. Distances may be about ${Math.round(100 * walkers.doubt)}% out, so fix the scale next if you can.${ended ? "" : " More people make it surer."}`)
         : note("warn", ended ? "The recording has ended, and " : "Still looking: ", walkers?.advice ?? "loading the detector", "."),
       primary("Use this calibration", use, !walkers?.points),
     ];
