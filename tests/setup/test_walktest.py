@@ -44,7 +44,8 @@ def test_left_is_that_of_someone_who_faces_the_road(tmp_path):
 
 def test_a_blind_end_of_a_kerb_fails(tmp_path):
     check, report = do(tmp_path, "wait at the right end", lambda xy_m, t_s: xy_m[0] > 3)
-    assert (check["status"], check["note"], report["verdict"]) == ("failed", "nobody has been found there", "failed")
+    assert (check["status"], report["verdict"]) == ("failed", "failed") and "blind spot" in check["note"]
+    assert report["lost_m"] == [pytest.approx([3.6, -0.6])]
 
 
 def test_a_waiter_who_is_lost_fails_though_the_call_is_held(tmp_path):

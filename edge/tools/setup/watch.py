@@ -55,8 +55,8 @@ class Maps:
 class Observer:
     """Call `observe` after every step, and `report` before the next, when there is someone to see it."""
 
-    def __init__(self, site: Site) -> None:
-        self._maps = {name: Maps(view.ground) for name, view in site.views.items()}
+    def __init__(self, site: Site, with_maps: bool = True) -> None:
+        self._maps = {name: Maps(view.ground) for name, view in site.views.items() if with_maps}
         self._events: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._result: Result | None = None
         self._people: list[Plain] = []
@@ -70,8 +70,10 @@ class Observer:
     def report(self, pipeline: Pipeline) -> Plain:
         if (result := self._result) is None:
             return {}
-        verdict, sound = result.verdict, {name: each for name, each in pipeline.channels.items() if each.sound}
-        layers = [layer for name, each in sound.items() for layer in self._maps[name].layers(each.tracker, result.t_s)]
+        verdict, layers = result.verdict, []
+        for name, maps in self._maps.items():
+            if (channel := pipeline.channels[name]).sound:
+                layers += maps.layers(channel.tracker, result.t_s)
         return {
             "watch": {
                 "t_s": result.t_s,
@@ -91,7 +93,7 @@ class WatchJob:
 
     def __init__(self, site: Site, cameras: Sequence[int], test: WalkTest | None = None) -> None:
         """`cameras` are the draft's numbers for the site's views."""
-        self._pipeline, self._observer, self._test = Pipeline(site), Observer(site), test
+        self._pipeline, self._observer, self._test = Pipeline(site), Observer(site, test is None), test
         for name, view in site.views.items():
             self._pipeline.channels[name].detector = create_detector(view)
         self._pipeline.warm()

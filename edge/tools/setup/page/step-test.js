@@ -9,7 +9,11 @@ import { store } from "./store.js";
 import { post } from "./sync.js";
 
 const SIGNS = { "to do": "○", running: "▶", passed: "✓", failed: "✕", skipped: "–" };
-const tell = (word, check) => () => post("walk", { do: word, check });
+
+const tell = (word, check) => () => {
+  document.querySelector("#panel").scrollTop = 0; // where the instruction is
+  post("walk", { do: word, check });
+};
 
 async function download() {
   const answer = await post("walk", { do: "result" });
@@ -19,7 +23,7 @@ async function download() {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-function inHand({ checks, current, verdict }) {
+function inHand({ checks, current, verdict, skipped, lost_m }) {
   if (current !== null) {
     const { title, instruction, note: progress } = checks[current];
     return h("div.card", { id: "check" }, h("p", {}, h("b", {}, title)), h("p", {}, instruction), soft(`So far: ${progress || "nothing"}.`),
@@ -27,10 +31,11 @@ function inHand({ checks, current, verdict }) {
   }
   const next = checks.findIndex(({ status }) => status === "to do");
   const failures = checks.filter(({ status }) => status === "failed").map(({ title, note: why }) => note("bad", h("b", {}, title), ` failed: ${why}.`));
+  const tone = verdict !== "passed" ? "bad" : skipped || lost_m.length ? "warn" : "good";
   return h("div", { id: "check" }, h("section", {},
     next === 0 && soft("Do each thing as it comes up, while nobody else is there, and it is ticked off. Nothing goes to the signal. A change to the site starts the test again."),
     failures,
-    next >= 0 ? primary(next ? "Go on" : "Start the test", tell("start", next)) : note(verdict === "passed" ? "good" : "bad", `Result: ${verdict}.`)));
+    next >= 0 ? primary(next ? "Go on" : "Start the test", tell("start", next)) : [note(tone, `Result: ${verdict}${skipped ? `, ${skipped} skipped` : ""}.`, lost_m.length > 0 && " Look at the red dots."), primary("Keep the result", download)]));
 }
 
 function line({ title, status, note: why }, index) {
@@ -67,8 +72,8 @@ export const testStep = {
       h("h2", {}, `Walk test: ${passed} of ${walk.checks.length} passed`),
       inHand(walk),
       h("ul.list.checks", {}, walk.checks.map(line)),
-      soft("Press a line to do it again. Green ground is where people were found, and a red dot is where one was lost."),
-      row(button("Keep the result", download), button("Start over", tell("clear"))),
+      soft("Press a line to do it again. Green ground is where people were found, and a red dot is where one was lost or not found."),
+      row(walk.checks.some(({ status }) => status === "to do" || status === "running") && button("Keep the result", download), button("Start over", tell("clear"))),
       primary("Next: save", next),
     ];
   },

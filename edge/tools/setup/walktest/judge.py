@@ -43,6 +43,7 @@ class Judge:
         self._called_s: dict[int, float] = {}
         self._held_s = self._gap_s = 0.0
         self._share = 0.0  # of the way across, where the crosser was last found
+        self._last_m: Array | None = None  # likewise
         self._t_s: float | None = None
 
     def observe(self, result: Result) -> Outcome:
@@ -87,7 +88,7 @@ class Judge:
             self._held_s = self._gap_s = 0.0
             return Outcome("running", NOBODY)
         if not self._walkers & near:  # a call may be held for them for a while, but they stand in a blind spot
-            return Outcome("failed", "found, and then lost while standing there")
+            return Outcome("failed", "a blind spot: found, and then lost while standing there")
         if call and self._walkers & callers:
             self._held_s, self._gap_s = self._held_s + step_s, 0.0
         else:
@@ -105,7 +106,11 @@ class Judge:
         shares = {number: float((each["xy_m"] - start_m) @ way_m / (way_m @ way_m)) for number, each in found.items()}
         if self._share < 0.2:  # nobody is properly on the way yet
             self._walkers = self._near(found, start_m, 2 * NEAR_M) | (self._walkers & found.keys())
-        self._share = max((shares[each] for each in self._walkers & found.keys()), default=self._share)
+        elif not self._walkers & found.keys() and self._last_m is not None:  # found anew, under another id
+            self._walkers |= self._near(found, self._last_m, 2 * NEAR_M)
+        if leaders := self._walkers & found.keys():
+            leader = max(leaders, key=shares.__getitem__)
+            self._share, self._last_m = shares[leader], found[leader]["xy_m"].copy()
         if self._share < 0.2:
             return Outcome("running", "found at the kerb, but not on the roadway" if self._walkers else NOBODY)
         if self._share > 0.9:

@@ -12,6 +12,7 @@ from edge.tools.setup.walktest.session import WalkTest
 MARGIN_M = 6.0
 STYLE = """body { font: 15px/1.45 system-ui, sans-serif; max-width: 760px; margin: 24px auto; padding: 0 16px }
 table { border-collapse: collapse; width: 100% } td { padding: 4px 8px 4px 0; border-top: 1px solid #ddd }
+h1 { font-size: 22px } td:nth-child(2) { white-space: nowrap }
 svg { width: 100%; max-height: 480px; background: #f2f5f7 } .failed { color: #b3261e; font-weight: 600 }"""
 
 
@@ -21,7 +22,7 @@ def as_html(test: WalkTest, site: Site, saved: bool) -> Plain:
         f'<tr class="{check["status"]}"><td>{escape(check["title"])}<td>{check["status"]}<td>{escape(_note(check))}\n'
         for check in report["checks"]
     )
-    skipped = sum(check["status"] == "skipped" for check in report["checks"])
+    skipped = report["skipped"]
     page = f"""<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>Walk test of {escape(site.site)}</title><style>{STYLE}</style>
 <h1>Walk test of {escape(site.site)}: {report["verdict"]}{f", {skipped} skipped" if skipped else ""}</h1>
@@ -29,7 +30,7 @@ def as_html(test: WalkTest, site: Site, saved: bool) -> Plain:
 {"The site was as saved." if saved else "The site had changes that were not saved."}
 <table>{rows}</table>
 <h2>Where people were found</h2>{_plan(report, site)}
-<p>Green: found. Red: last seen before being lost, on a crossing or where people wait. Yellow: kerbs.
+<p>Green: found. Red: lost, or not found, on a crossing or where people wait. Yellow: kerbs.
 """
     return {"name": f"walk-test-{site.site}-{now:%Y-%m-%d-%H%M}.html", "html": page}
 

@@ -1,5 +1,6 @@
 """One walk test: the check in hand, each one's outcome, and where people were found and lost."""
 
+import math
 import threading
 from collections import deque
 from typing import Any
@@ -10,7 +11,7 @@ from edge import InputError
 from edge.config import Site
 from edge.rules.result import Result, Step
 from edge.tools.setup.draft import Plain
-from edge.tools.setup.walktest.judge import Judge, Outcome, found_in
+from edge.tools.setup.walktest.judge import NEAR_M, NOBODY, Judge, Outcome, found_in
 from edge.tools.setup.walktest.plan import checks_of
 
 CELL_M = 0.5
@@ -36,7 +37,7 @@ class WalkTest:
             elif word == "start":
                 self._begin(index)
             elif index == self._current and word == "done":
-                self._end(index, Outcome("failed", self._outcomes[index].note or "there was no picture"))
+                self._fail(index)
             elif index == self._current and word == "skip":
                 self._end(index, Outcome("skipped"))
 
@@ -66,6 +67,7 @@ class WalkTest:
             unfinished = statuses & {"to do", "running"} or "passed" not in statuses
             return {
                 "verdict": "failed" if "failed" in statuses else "not finished" if unfinished else "passed",
+                "skipped": sum(outcome.status == "skipped" for outcome in self._outcomes),
                 "current": self._current,
                 "checks": checks,
                 "cell_m": CELL_M,
@@ -86,6 +88,13 @@ class WalkTest:
         self._before: Outcome = self._outcomes[index]
         self._current, self._outcomes[index], self._judge = index, Outcome("running"), Judge(self.checks[index])
 
+    def _fail(self, index: int) -> None:
+        check, note = self.checks[index], self._outcomes[index].note or "there was no picture"
+        if check.kind == "wait" and note == NOBODY:
+            note = "a blind spot: nobody was found there"
+            self._lost_m.append(check.end_m.round(2).tolist())
+        self._end(index, Outcome("failed", note))
+
     def _end(self, index: int, outcome: Outcome) -> None:
         """After a failure it waits, so that the technician sees it."""
         self._outcomes[index], self._current, self._judge = outcome, None, None
@@ -101,7 +110,12 @@ class WalkTest:
                 self._lost_m.append(xy_m)
         seen = result.tracks[(result.tracks["id"] > 0) & (result.tracks["unseen_s"] == 0)]
         for track in seen:
-            self._last_m[int(track["id"])] = x_m, y_m = track["xy_m"].round(2).tolist()
+            number, (x_m, y_m) = int(track["id"]), track["xy_m"].round(2).tolist()
+            if number not in self._last_m:  # whoever has just been missed here has only changed their id
+                for missed in self._last_m.keys() - set(seen["id"].tolist()):
+                    if math.dist(self._last_m[missed], (x_m, y_m)) < NEAR_M:
+                        del self._last_m[missed]
+            self._last_m[number] = [x_m, y_m]
             if len(self._found) < MOST_CELLS:
                 self._found.add((round(x_m / CELL_M), round(y_m / CELL_M)))
         self._last_m = {number: xy_m for number, xy_m in self._last_m.items() if number in found}
