@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.config.base import Invalid
 from trackers.arrays import Array
+from trackers.ground.camera import Camera
 
 # A point misfits when it is off by both of these: a pixel spans metres far away, and millimetres close up.
 TOLERANCE_OF_DIAGONAL = 0.01
@@ -18,6 +19,8 @@ STRAY_REACH = 8.0  # a point this many times further out than the others is a sl
 SLIP_M = 0.5  # more than a tape and a click account for
 CLICK_PX = 1.5  # honest points scatter by this much, so a closer fit is luck
 CLEARLY_BETTER = 1.5
+LONGEST_M = 50.0  # of marks that lie in a strip on the ground but not in the picture; a longer one is a slip
+FOCAL_LENGTHS = np.geomspace(0.3, 6, 80)  # in picture widths
 
 
 def check_spread(pixels: Array, ground_m: Array) -> None:
@@ -28,6 +31,7 @@ def check_spread(pixels: Array, ground_m: Array) -> None:
             raise Invalid(f"is the same as in points[{first[index]}]", "points", int(index), key)
     if _in_line(pixels, ground_m) or _all_but_one_in_line(pixels, ground_m):
         _refuse_stray(ground_m)
+        _refuse_strip(pixels, ground_m)
     if where := _in_line(pixels, ground_m):
         raise Invalid(f"the points lie on one line {where} (collinear): spread them over the view", "points")
     if where := _all_but_one_in_line(pixels, ground_m):
@@ -91,6 +95,26 @@ def doubtful_points(pixels: Array, ground_m: Array) -> dict[int, float]:
     likely = [index for index, each_px in spreads_px.items() if each_px < CLEARLY_BETTER * best_px]
     off_m = {index: float(_errors(pixels, ground_m, subsets[index])[1][index]) for index in likely}
     return {index: each_m for index, each_m in off_m.items() if SLIP_M < each_m < math.inf}
+
+
+def stretch(camera: Camera) -> float:
+    """By how much the ground is stretched one way, against the likeliest real lens. Honest marks give about 1.
+
+    Four points always fit a plane, so nothing else shows that a rectangle's sides are swapped.
+    """
+    (width, height), aspect = camera.image_size, camera.pixel_aspect
+    axes = np.array([[aspect, 0, -aspect * width / 2], [0, 1, -height / 2], [0, 0, 1]]) @ camera.homography[:, :2]
+    return min(float(np.linalg.cond(axes / [[px], [px], [1]])) for px in max(aspect * width, height) * FOCAL_LENGTHS)
+
+
+def _refuse_strip(pixels: Array, ground_m: Array) -> None:
+    """One side of a rectangle that is far too long puts its corners in line."""
+    narrow_m, long_m = np.sort(np.ptp(ground_m, axis=0))
+    if long_m > LONGEST_M and 0 < narrow_m < 2 * THINNEST * long_m and not _in_line(pixels, pixels):
+        message = (
+            f"the points span {long_m:g} m by {narrow_m:g} m; is a decimal point missing, or a length not in metres?"
+        )
+        raise Invalid(message, "points")
 
 
 def _refuse_stray(ground_m: Array) -> None:

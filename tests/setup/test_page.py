@@ -1,21 +1,24 @@
 """The page in Chromium: from end to end, with real cameras' faults, and on a phone."""
 
 import re
+import ssl
 import subprocess
 import sys
 
 import cv2
 import numpy as np
 import pytest
+from aiohttp import web
 from playwright.sync_api import expect
 
 from edge.config import load_site
 from edge.demo import SITE_FILE
 from edge.demo.source import StreetSource
 from tests.setup.browsing import CROSSING_PX, Hands, kerbwatch, record_street, served
-from tests.support import picamera
+from tests.support import netcam, picamera
 from tests.support.broker import running_broker, wait_until
 from tests.support.rtsp import RtspServer
+from tests.support.web import web_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -72,17 +75,17 @@ def test_from_no_file_to_a_call(page, tmp_path):
         assert all(state["call"] for state in heard.payloads("crossing/main"))  # its background is new
 
 
-def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path):
+def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path, monkeypatch):
     picture = cv2.resize(StreetSource().read(0).image, (640, 360))  # JPEG over RTP counts pixels in eights
     cv2.imwrite(str(tmp_path / "street.jpg"), picture)
     pictures = (
         f"filesrc location={tmp_path}/street.jpg ! jpegdec ! imagefreeze is-live=true ! video/x-raw,framerate=5/1"
     )
-    site_file, heard = tmp_path / "site.yaml", []
+    site_file, heard, respond = tmp_path / "site.yaml", [], web.json_response
+    monkeypatch.setattr(web, "json_response", lambda answer: heard.append(str(answer)) or respond(answer))
     site_file.write_text(SITE_FILE.read_text())
     (tmp_path / "notes.onnx").write_text("no model")
     with RtspServer(pictures) as camera, served(site_file) as url:
-        page.on("response", lambda response: "api/live" in response.url or heard.append(response))
         hands, source = Hands(page, url), page.get_by_label("Camera or recording")
         page.get_by_label("Detector", exact=True).select_option("")
         for path, message in [("a.onnx", "no model file at"), ("notes.onnx", "is not a YOLOX"), ("", "type the path")]:
@@ -102,8 +105,16 @@ def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path
         hands.press("Connect")
         expect(page.locator("#panel .bad")).to_contain_text("password")
         hands.shoot("1-password")
+        source.fill("")
+        source.fill(f"rtsp://127.0.0.1:{camera.port}/stream")
         hands.type("Password", camera.password)
-        page.keyboard.press("Enter")
+        page.reload()  # before the edit has been sent
+        hands.see("Not connected yet")
+        expect(source).to_have_attribute("placeholder", "rtsp://127.0.0.1\u2026")
+        expect(page.get_by_label("Password")).to_have_attribute("placeholder", "as typed")
+        assert camera.password not in page.evaluate("JSON.stringify(sessionStorage)") + str(hands.draft())
+        hands.shoot("1-reloaded")
+        page.get_by_label("Password").press("Enter")
         hands.see("360 pixels")
         page.get_by_label("Thermal").check()
 
@@ -117,11 +128,55 @@ def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path
         expect(page.locator("#notice")).to_be_empty()
         expect(page.get_by_text(re.compile("Fault: .*no frames"))).to_have_count(0)
         hands.save()
-        assert not any(camera.password.encode() in response.body() for response in heard)
+        assert heard and not any(camera.password in answer for answer in heard)
         page.reload()
         assert camera.password not in page.evaluate("JSON.stringify(sessionStorage)") and hands.complaints == []
     saved = load_site(site_file).camera
     assert saved.address() == camera.url and saved.thermal
+
+
+def test_a_self_signed_camera_needs_its_certificate(page, still, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out camera.pem"
+    subprocess.run([*command.split(), "-subj", "/CN=camera"], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "camera.pem", tmp_path / "key")
+    pictures, site_file = b"".join(netcam.encode("mjpeg", range(30))), tmp_path / "site.yaml"
+    site_file.write_text(SITE_FILE.read_text())
+
+    def answer(request):
+        request.begin(Content_Type="multipart/x-mixed-replace; boundary=f")
+        request.wfile.write(pictures)
+
+    with (
+        web_server(answer) as plain,
+        netcam.encrypted(int(plain.rpartition(":")[2]), context) as camera,
+        served(site_file) as url,
+    ):
+        hands, certificate = Hands(page, url), "Certificate file, if it is self-signed"
+        for half_typed in ("https://me:hunter2", "https://me:x@hunter2.b", "https://a.b/?key=hunter2", "me:hunter2"):
+            hands.type("Camera or recording", half_typed)
+            assert "hunter2" not in str(hands.draft())
+        hands.type("Camera or recording", f"https://127.0.0.1:{camera.port}/stream")
+        hands.press("Connect")
+        hands.see("not trusted")
+        hands.type(certificate, "key")
+        hands.press("Connect")
+        hands.see("'Certificate file' holds no certificate")
+        hands.type(certificate, "camera.pem ")
+        hands.settle()
+        page.reload()
+        hands.press("Connect")
+        hands.see(re.compile(r"\d pixels"))
+        expect(page.get_by_label(certificate)).to_have_attribute("placeholder", "as stored")
+        hands.save()
+        assert load_site(site_file).camera.certificate_file == str(tmp_path / "camera.pem")
+
+        hands.press("Camera")
+        for label, text in [("User", "me"), (certificate, "other.pem"), ("Camera or recording", still)]:
+            hands.type(label, text)  # the first two are then hidden, and must not be in the way
+        hands.save()
+        assert "certificate_file" not in site_file.read_text() and hands.complaints == []
 
 
 def test_mending_a_site_on_a_phone(phone, still, tmp_path):

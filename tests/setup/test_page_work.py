@@ -37,8 +37,9 @@ def test_a_crossing_stays_on_its_corners_and_no_click_is_lost(page, still, tmp_p
         for wrong in ("0", "-4", "4 cubits"):
             hands.type(FIRST, wrong)
             hands.see("Type a length above 0")
-        hands.type(SECOND, "25 ft")
-        hands.see("7.62 m")
+        for typed, read in [("7,500 mm", "7.5 m"), ("24'-7\"", "7.493 m"), ("7,25", "7.25 m"), ("25 ft", "7.62 m")]:
+            hands.type(SECOND, typed)
+            hands.see(read)
         hands.shoot("2-rectangle")
         hands.press("Save")
         hands.see("there is no crossing")
@@ -52,9 +53,13 @@ def test_a_crossing_stays_on_its_corners_and_no_click_is_lost(page, still, tmp_p
         assert hands.draft()["model"] == "foreground"
         hands.click(CROSSING_PX[3])
 
-        for name, mistake in [("swapped", (7, 4)), ("centimetres", (400, 700))]:
+        use_rectangle(hands, 4, 700)
+        hands.see("is a decimal point missing")
+        for name, mistake, doubt in [("swapped", (7, 4), "two swapped"), ("centimetres ", (400, 700), "in metres?")]:
             use_rectangle(hands, *mistake)
+            hands.see(doubt)
             use_rectangle(hands, "4 m", "700cm")
+            expect(page.locator(".findings p")).to_have_count(0)
             hands.press("Save")
             hands.type("Site name", name)
             hands.save()
@@ -66,14 +71,22 @@ def test_a_crossing_stays_on_its_corners_and_no_click_is_lost(page, still, tmp_p
         hands.click(*CROSSING_PX[:2])
         hands.type("Its length, metres", 4)
         hands.press("Use this length")
-        hands.press("Camera")
-        page.get_by_label("Rotation").select_option("180")
-        hands.save()
+        u, v = np.transpose(CROSSING_PX)
+        for degrees, size_px, turned_px in [
+            (90, (540, 960), (540 - v, u)),
+            (270, (540, 960), (v, 960 - u)),
+            (180, (960, 540), (960 - u, 540 - v)),
+        ]:
+            hands.press("Camera")
+            page.get_by_label("Rotation").select_option(str(degrees))
+            hands.see("{} \u00d7 {} pixels".format(*size_px))
+            hands.save()
+            site = load_site(site_file)
+            corners_m = site.crossings[0].polygon
+            assert (site.camera.rotation, site.calibration.image_size) == (degrees, size_px)
+            assert np.array(corners_m) == pytest.approx(np.array(CROSSING_M), abs=0.1)
+            assert site.ground.camera.to_pixel(corners_m) == pytest.approx(np.transpose(turned_px), abs=2)
         assert hands.complaints == []
-    site = load_site(site_file)
-    corners_px = site.ground.camera.to_pixel(site.crossings[0].polygon)
-    assert site.crossings[0].polygon[2] == pytest.approx((4, 7), abs=0.1)
-    assert site.camera.rotation == 180 and corners_px == pytest.approx(np.subtract((960, 540), CROSSING_PX), abs=2)
 
 
 def test_shapes_come_out_as_they_were_clicked(page, still, tmp_path):
@@ -92,8 +105,13 @@ def test_shapes_come_out_as_they_were_clicked(page, still, tmp_path):
 
         hands.press("Crossing")
         hands.click(*CROSSING_PX[:3])
+        hands.press("Crossing")  # a second press does not start again
+        hands.press("Next: watch it work")
+        hands.press("Save")
+        hands.see("New crossing: is not finished")
+        hands.press("Draw")
         page.reload()
-        hands.see("Click on, or press Finish")
+        hands.see("Click another corner, or press Finish")
         hands.click(CROSSING_PX[3], np.add(CROSSING_PX[0], (7, 0)))
         hands.see("Kerb 2")
         hands.press("Remove kerb 1")
@@ -185,4 +203,10 @@ def test_saved_means_saved(page, browser, still, tmp_path):
         hands.press("Keep only theirs")
         expect(page.get_by_label("Site name")).to_have_value("by-hand")
         hands.see("Saved in")
-    assert (load_site(site_file).site, load_site(site_file).mqtt.port) == ("by-hand", 1884)
+        assert (load_site(site_file).site, load_site(site_file).mqtt.port) == ("by-hand", 1884)
+
+        site_file.write_text(theirs := site_file.read_text().replace("site: by-hand", "site: theirs"))
+        hands.type("Site name", "mine")
+        hands.press("Keep only mine")
+        hands.see("Saved in")
+    assert load_site(site_file).site == "mine" and (tmp_path / "site.yaml.previous").read_text() == theirs

@@ -29,7 +29,7 @@ class Desk:
                 first["link"] = link
                 editor.edit(draft)
         self._jobs = Jobs(editor, board, self._stand_ins)
-        requests = (self.state, self.draft, self.connect, self.job, self.walk, self.save, self.reopen)
+        requests = (self.state, self.draft, self.hold, self.connect, self.job, self.walk, self.save, self.reopen)
         self.actions = {each.__name__: each for each in requests}
 
     def close(self) -> None:
@@ -58,14 +58,20 @@ class Desk:
 
     def draft(self, request: Plain) -> Plain:
         """An edit that was made on another page's old draft is not taken."""
+        self.hold(request)
         if self._is_stale(request):
             return self.state({}) | {"stale": True}
         self._editor.edit(request.get("draft", {}))
         return self._changed(request.get("author"))
 
+    def hold(self, request: Plain) -> Plain:
+        self._editor.links.hold(request.get("secrets", {}))
+        return {}
+
     def connect(self, request: Plain) -> Plain:
         """Gives the number of a source and login. Asking for the same again is the way to try again."""
-        link = self._editor.links.changed(request.get("link"), request)
+        links = self._editor.links
+        link = links.changed(request.get("link"), request | links.held(request.get("held")))
         self._jobs.retry(link)
         return {"link": link}
 

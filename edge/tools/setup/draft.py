@@ -47,6 +47,7 @@ class DraftCamera(Part):
     id: int
     name: str = ""
     link: int | None = None  # stands for its source and login, which stay on the server
+    held: dict[str, str] = Field(default={})  # by field, a key for what is typed and not yet connected, likewise
     fps: str = ""
     rotation: int = 0
     thermal: bool = False

@@ -10,6 +10,7 @@ from typing import Protocol
 from edge.sources.frame import Frame
 from edge.tools.setup.board import Board
 from edge.tools.setup.draft import Plain
+from edge.tools.setup.links import in_page_words
 from edge.tools.setup.tap import Opener, Tap, cause_of
 
 TICK_S, QUIET_S = 0.01, 0.25
@@ -96,7 +97,7 @@ class Feed:
                 if camera in frames:
                     self._board.show(camera, frames[camera].image)
                 elif tap.problem:
-                    self._board.show(camera, None, tap.problem)
+                    self._board.show(camera, None, in_page_words(tap.problem))
 
     def _work(self, job: Job, frames: Mapping[int, Frame], now_s: float, ended: bool) -> Job | None:
         """Returns the job, unless it has failed."""

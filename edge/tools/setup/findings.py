@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from edge.config.base import KeyPath
+from edge.config.fit import stretch
 from edge.tools.setup.draft import Draft, Item, Plain, value_at
 from edge.tools.setup.fits import Fit
 
@@ -26,6 +27,7 @@ REWORDED = {
     ("fps", "must be a number"): "must be a number such as 10, or left empty",
     ("occluders", "needs either"): "needs a height above 0, such as 2.4 m",
 }
+MOST_STRETCH = 1.4  # sound calibrations of real cameras give under 1.05
 UNPLACED = "has a corner that is not on the ground: drag it to below the horizon"
 
 
@@ -72,6 +74,9 @@ def of_marks(draft: Draft, fits: Mapping[int, Fit]) -> Iterator[Plain]:
         for index, off_m in fits[camera.id].doubted_m.items():
             message = f"check this one: the others fit better without it, and put it {off_m:.1f} m away"
             remarks.append(("warning", f"{subject}, point {index + 1}", message))
+        if (calibration := fits[camera.id].calibration) and stretch(calibration.camera) > MOST_STRETCH:
+            message = "no ordinary camera would see these lengths so. Are two swapped, or is one mistyped?"
+            remarks.append(("warning", subject, message))
         for level, name, message in remarks:
             yield finding(level, "calibrate", name, message, camera=camera.id)
 
@@ -79,6 +84,9 @@ def of_marks(draft: Draft, fits: Mapping[int, Fit]) -> Iterator[Plain]:
 def of_unfinished(draft: Draft) -> Iterator[Plain]:
     """What a valid file would lack."""
     for camera in draft.cameras:
+        if camera.held or camera.typed.get("source", "").strip():
+            message = "its new address or login is not connected yet, so it is not in the file"
+            yield finding("warning", "save", f"Camera {camera.name}".strip(), message, camera=camera.id)
         for name, measure in (("Rectangle", camera.rectangle), ("Known length", camera.span)):
             if measure.clicks and measure.used != (measure.first, measure.second):
                 yield finding("warning", "save", name, "is not used yet, so it is not in the file", camera=camera.id)

@@ -1,12 +1,14 @@
 """Cameras' sources and logins. They stay on the server, and a draft holds only a number for each."""
 
+import re
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from edge import InputError
-from edge.config.camera import CameraConfig
+from edge.config.camera import TLS_SCHEMES, URL, CameraConfig
 from edge.config.load import folder_of, problems
 from edge.sources import public_name
 from edge.tools.setup.draft import Plain
@@ -14,13 +16,14 @@ from edge.tools.setup.draft import Plain
 LOGIN = ("username", "password", "password_file")
 KEYS = ("source", *LOGIN, "certificate_file")
 FIELDS = {"source": "Camera", "username": "User", "password": "Password", "certificate_file": "Certificate file"}
-MAX_LINKS = 1000
+MAX_LINKS, MAX_HELD, MAX_HELD_CHARACTERS = 1000, 1000, 4096
 
 
 class Links:
     def __init__(self, site_file: Path) -> None:
         self._context = folder_of(site_file)
         self._links: list[Plain] = []
+        self._held: dict[str, str] = {}  # by the page's key, oldest first
 
     def __getitem__(self, number: int | None) -> Plain:
         return self._links[number] if number in range(len(self._links)) and number is not None else {}
@@ -32,6 +35,23 @@ class Links:
                 raise InputError(f"{MAX_LINKS} sources have been tried, which is the limit: save, and start again")
             self._links.append(link)
         return self._links.index(link)
+
+    def hold(self, texts: Any) -> None:
+        """What is being typed, so that it outlives a reload of the page."""
+        if not isinstance(texts, dict) or any(
+            len(key + str(text)) > MAX_HELD_CHARACTERS for key, text in texts.items()
+        ):
+            raise InputError(f"an address or a login must be text of under {MAX_HELD_CHARACTERS} characters")
+        self._held = dict(list((self._held | texts).items())[-MAX_HELD:])
+
+    def held(self, keys: Any) -> Plain:
+        """From keys to texts, by field."""
+        texts = {}
+        for name in FIELDS.keys() & keys if isinstance(keys, dict) else ():
+            if str(keys[name]) not in self._held:
+                raise InputError(f"{FIELDS[name]}: what was typed did not arrive, so type it again")
+            texts[name] = self._held[str(keys[name])]
+        return texts
 
     def changed(self, number: int | None, typed: Plain) -> int:
         """What was left empty stays as it was, but a stored login or certificate stays with its server."""
@@ -45,23 +65,34 @@ class Links:
             link = {key: value for key, value in link.items() if key not in LOGIN}
         if "password" in typed:
             link.pop("password_file", None)
-        if not source.lower().startswith(("rtsps:", "https:")):
-            link.pop("certificate_file", None)
+        link |= typed
+        # The page hides a field that this source has no use for, so what is in it could not be cleared.
+        unused: tuple[str, ...] = () if URL.match(source) else LOGIN
+        unused += () if source.lower().startswith(TLS_SCHEMES) else ("certificate_file",)
+        link = {key: value for key, value in link.items() if key not in unused}
         try:
-            CameraConfig.model_validate(link | typed, context=self._context)
+            CameraConfig.model_validate(link, context=self._context)
         except ValidationError as error:
             at, message = next(problems(error.errors()))
-            raise InputError(f"{FIELDS.get(str(at[0]), at[0])}: {message}") from None
-        return self.keep(link | typed)
+            raise InputError(f"{FIELDS.get(str(at[0]), at[0])}: {in_page_words(message)}") from None
+        return self.keep(link)
 
     def public(self, number: int | None) -> Plain:
         """`whole` says that nothing was left out of `shown`, so that it can be edited."""
-        source = self[number].get("source", "")
-        shown = public_name(source)
-        return {"shown": shown, "whole": shown == source, "has_login": "username" in self[number]}
+        link = self[number]
+        shown = public_name(source := link.get("source", ""))
+        has = {"has_login": "username" in link, "has_certificate": "certificate_file" in link}
+        return {"shown": shown, "whole": shown == source, **has}
 
     def is_secret(self, number: int | None) -> bool:
         return "password" in self[number] or not self.public(number)["whole"]
+
+
+def in_page_words(message: str) -> str:
+    """A message about a camera names keys of the file, where the page has fields."""
+    for key, label in (FIELDS | {"fps": "Frames a second"}).items():
+        message = re.sub(rf"\bcamera\.{key}\b", f"'{label}'", message)
+    return message
 
 
 def _server(source: str) -> str | None:

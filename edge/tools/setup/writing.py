@@ -24,7 +24,7 @@ class Writing:
         """A corner that no calibration can place is None, which no site accepts."""
         draft, base = self._draft, self._base
         area = next((self._placed(shape.corners) for shape in draft.shapes if shape.kind == "area"), None)
-        values: Plain = {"site": draft.site}
+        values: Plain = {"site": draft.site.strip()}  # a phone's keyboard ends a word with a space
         if self._listed:
             values |= {"camera": None, "calibration": None, "cameras": list(map(self.camera, draft.cameras))}
         else:
@@ -44,10 +44,11 @@ class Writing:
         values |= {"rotation": camera.rotation, "thermal": camera.thermal}
         if not self._listed:
             return self._over(camera.origin, values, "Camera", camera=camera.id)
-        values = {"name": camera.name, **values, "calibration": self._calibration(camera), **self._lists(camera.id)}
+        name = {"name": camera.name.strip()}
+        values = name | values | {"calibration": self._calibration(camera), **self._lists(camera.id)}
         item = self._over(camera.origin, values, f"Camera {camera.name}", camera=camera.id)
         is_newly_listed = camera.origin == ("camera",)
-        return Item({"name": camera.name} | item, item.origin, item.title, **item.about) if is_newly_listed else item
+        return Item(name | item, item.origin, item.title, **item.about) if is_newly_listed else item
 
     def _calibration(self, camera: DraftCamera) -> Item:
         points = [
@@ -66,7 +67,7 @@ class Writing:
         for index, shape in enumerate(self._draft.shapes):
             if shape.kind != "area" and (shape.camera if self._listed else None) == camera:
                 title = f"{shape.kind.capitalize()} {shape.name}".strip()
-                values = {"name": shape.name or None} | self._geometry(shape)
+                values = {"name": shape.name.strip() or None} | self._geometry(shape)
                 lists[SECTIONS[shape.kind]].append(self._over(shape.origin, values, title, shape=index))
         return lists
 

@@ -6,11 +6,14 @@ import { edit } from "./store.js";
 const UNITS = [[/^(m|met(re|er)s?)?$/, 1], [/^cm$/, 0.01], [/^mm$/, 0.001], [/^(ft|feet|foot|['′’])$/, 0.3048], [/^(in|inch(es)?|["″”])$/, 0.0254], [/^(yds?|yards?)$/, 0.9144]];
 const NUMBER = String.raw`(\d+\.?\d*|\.\d+)\s*([^\d\s.]*)\s*`;
 const LENGTH = new RegExp(String.raw`^([-+]?)\s*${NUMBER}(?:${NUMBER})?$`);
+// 7,500 mm; a decimal comma, which is all that some keypads offer; 24'-7" and 24'7.
+const SPELLINGS = [[/(\d)[, ](\d{3}\s*mm)/, "$1$2"], [",", "."], ["−", "-"], [/(['′’])[-\s]*([\d.]+)["″”]?$/, '$1$2"']];
 const MOST_M = 1e8;
 
-// Null for what is no length. A decimal comma is all that some keypads offer.
+// Null for what is no length.
 function metres(text) {
-  const [, sign, first, unit, second, smallUnit] = LENGTH.exec(text.trim().toLowerCase().replace(",", ".").replace("−", "-")) ?? [];
+  const plain = SPELLINGS.reduce((each, [from, to]) => each.replace(from, to), text.trim().toLowerCase());
+  const [, sign, first, unit, second, smallUnit] = LENGTH.exec(plain) ?? [];
   if (!first || (second && !(unit && smallUnit))) return null;
   const size = (number, name) => Number(number) * UNITS.find(([pattern]) => pattern.test(name))?.[1];
   const total = size(first, unit) + (second ? size(second, smallUnit) : 0);
@@ -31,7 +34,7 @@ function lengthInput(label, part, key, signed) {
 
 export function lengthField(label, part, key) {
   const text = textOf(part, key).trim();
-  const advice = part[key] === null ? text && h("small.wrong", {}, "Type a length above 0, such as 7.5 or 25 ft") : /[^\d.,]/.test(text) && h("small", {}, `${part[key]} m`);
+  const advice = part[key] === null ? text && h("small.wrong", {}, "Type a length above 0, such as 7.5 or 25 ft") : /[^\d.]/.test(text) && h("small", {}, `${part[key]} m`);
   return h("label", {}, label, lengthInput(label, part, key, false), advice);
 }
 

@@ -35,13 +35,14 @@ const picture = new Viewport($("#picture canvas"), {
   grab: (...where) => step().grab?.(...where),
 });
 const top = new Viewport($("#top canvas"), topView(step));
+const zoomed = () => ($("#picture").hidden ? top : picture);
 
 async function go(place) {
   if (step().leave && !(await step().leave())) return;
   if ("camera" in place) store.picture = null;
   store.paused = false;
   $("#panel").replaceChildren();
-  look(place);
+  look({ ...place, bigMap: false });
   step().enter?.();
 }
 
@@ -61,15 +62,16 @@ function pause() {
   store.render();
 }
 
-function controls() {
+function controls(withTop) {
   const { cameras } = store.draft;
   const tab = ({ id, name }) => button(name, () => go({ camera: id, method: null }), { "aria-label": `Show ${name}`, "aria-pressed": id === camera().id });
   return [
     h("div.cameras", {}, cameras.length > 1 && cameras.map(tab)),
     editing && [button("Undo", undo, { disabled: !canUndo() }), button("Redo", redo, { disabled: !canRedo() })],
+    withTop && button("Map", () => look({ bigMap: !store.place.bigMap }), { "aria-pressed": Boolean(store.place.bigMap), title: "Fill the view with the map" }),
     button(store.paused ? "Play" : "Pause", pause),
-    button("−", () => picture.zoomBy(1 / 1.6), { "aria-label": "Zoom out" }),
-    button("+", () => picture.zoomBy(1.6), { "aria-label": "Zoom in" }),
+    button("−", () => zoomed().zoomBy(1 / 1.6), { "aria-label": "Zoom out" }),
+    button("+", () => zoomed().zoomBy(1.6), { "aria-label": "Zoom in" }),
   ];
 }
 
@@ -90,8 +92,9 @@ store.render = () => {
   patch($("#panel"), step().panel(() => go({ step: steps[steps.indexOf(step()) + 1].name })));
   patch($("#notice"), notice());
   patch($("#alert"), alertText());
-  patch($("#controls"), controls());
+  patch($("#controls"), controls(withTop));
   $("#top").hidden = !withTop;
+  $("#picture").hidden = withTop && Boolean(store.place.bigMap);
   picture.redraw();
   top.redraw();
   orderJob();

@@ -14,7 +14,11 @@ export const sketch = () => (store.draft.sketch?.camera === camera().id || !inPi
 export const hasEnough = () => sketch().corners.length >= (isRing(sketch()) ? 3 : 2);
 const fresh = (kind, crossing = null) => ({ kind, camera: camera().id, corners: [], crossing, wants_foot: false });
 
-export const begin = (kind, crossing) => edit((draft) => (draft.sketch = fresh(kind, crossing)));
+export function begin(kind, crossing) {
+  store.place.bigMap = false; // shapes are drawn in the picture
+  edit((draft) => (draft.sketch = fresh(kind, crossing)));
+}
+
 export const cancel = () => edit((draft) => (draft.sketch = null));
 
 export function finish(foot = null) {

@@ -59,7 +59,7 @@ export const drawStep = {
   hint() {
     if (!sketch()) return null;
     if (sketch().wants_foot) return "Click where it stands on the ground";
-    return hasEnough() ? "Click on, or press Finish" : sketch().kind === "kerb" ? "Click the ends of the other kerb" : "Click its corners";
+    return hasEnough() ? "Click another corner, or press Finish" : sketch().kind === "kerb" ? "Click the ends of the other kerb" : "Click its corners";
   },
 
   // Returns whether the key was for this step.
@@ -73,7 +73,7 @@ export const drawStep = {
 
   panel(next) {
     if (!fit()) return [h("h2", {}, "Draw the site"), note("warn", "Calibrate first: places are kept in metres on the ground.")];
-    const tool = ([kind, text]) => button([swatch(COLOURS[kind]), text], () => begin(kind), { "aria-pressed": sketch()?.kind === kind });
+    const tool = ([kind, text]) => button([swatch(COLOURS[kind]), text], () => sketch()?.kind !== kind && begin(kind), { "aria-pressed": sketch()?.kind === kind });
     const entry = (shape, index) => isOnShow(shape) &&
       h("li", {}, button([swatch(COLOURS[shape.kind]), title(shape)], () => look({ chosen: { index } }), { "aria-pressed": !sketch() && index === chosen().index, disabled: Boolean(sketch()) }));
     return [

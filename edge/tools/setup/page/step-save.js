@@ -38,7 +38,7 @@ export const saveStep = {
       h("h2", {}, "Save"),
       findings(),
       field("Site name", draft.site, set("site")),
-      soft(`Topics start with kerbwatch/${draft.site}/`),
+      soft(`Topics start with kerbwatch/${draft.site.trim()}/`),
       row(field("MQTT broker", draft.host, set("host"), { placeholder: "localhost", inputMode: "url" }), field("Port", draft.port, set("port"), { placeholder: "standard", inputMode: "numeric" })),
       h("div", {}, server.changed_on_disk && changedByHand()),
       primary("Save the site file", () => postFile("save"), done || (inStep() && !server.review.valid)),

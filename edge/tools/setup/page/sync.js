@@ -1,6 +1,7 @@
 // The talk with the server. An edit is sent again until it arrives, and nothing counts as so until the server says it.
 
 import { Camera } from "./camera.js";
+import { secrets } from "./secrets.js";
 import { adopt, recall, remember, store } from "./store.js";
 
 const TYPING_MS = 250;
@@ -60,7 +61,7 @@ async function sendDraft() {
   if (edits === sentEdits) return;
   let sending;
   const { opening } = store.server;
-  const answer = await ask("draft", () => ((sending = edits), { ...stamp(), draft: store.draft }));
+  const answer = await ask("draft", () => ((sending = edits), { ...stamp(), draft: store.draft, secrets: secrets() }));
   [sentEdits, refused] = [sending, !answer];
   if (answer) hear(answer);
   if (answer?.stale) giveWay(answer, opening, true);
@@ -116,7 +117,10 @@ export async function start() {
   if (!before) adopt(answer.draft, false);
   else if (before.revision !== answer.revision && before.author !== answer.author) giveWay(answer, before.opening, before.unsent);
   else if (before.unsent) store.onEdit(false);
-  const keep = () => remember({ ...stamp(), opening: store.server.opening, unsent: !inStep() });
+  const keep = () => {
+    remember({ ...stamp(), opening: store.server.opening, unsent: !inStep() });
+    if (!inStep()) navigator.sendBeacon("api/hold", JSON.stringify({ secrets: secrets() }));
+  };
   addEventListener("pagehide", keep);
   document.addEventListener("visibilitychange", keep); // a phone may drop a hidden tab with no other word
 }
