@@ -23,7 +23,10 @@ class Unquantisable(Exception):
 
 
 def quantised(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The result takes a BGR picture as it is: bytes, by row, column and channel."""
+    """The result takes a BGRA picture as it is: bytes, by row, column and channel.
+
+    It ignores the fourth channel, without which ONNX Runtime has only a slow kernel for the first layer.
+    """
     graph = _Builder(model).graph
     opsets = [*model.opset_import, helper.make_opsetid(MICROSOFT, 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=model.ir_version)
@@ -46,7 +49,7 @@ class _Builder:
             model, [name for name, node in self._makers.items() if node.op_type in ("Add", "Relu", "Clip")]
         )
         self._scales: dict[str, tuple[float, int]] = {}  # and zero points, of the tensors made so far
-        picture = helper.make_tensor_value_info(INPUT, onnx.TensorProto.UINT8, [1, "rows", "columns", 3])
+        picture = helper.make_tensor_value_info(INPUT, onnx.TensorProto.UINT8, [1, "rows", "columns", 4])
         self.graph = helper.make_graph([], "quantised", [picture], model.graph.output)
         for output in model.graph.output:
             conv, bias = self._convolution(output.name)
@@ -101,7 +104,8 @@ class _Builder:
         grey = int(np.clip(np.mean(-offset / gain), 0, 255).round())  # with which the picture is padded
         self._scales["planes"] = 1.0, grey
         self._add("Transpose", [INPUT], "planes", perm=[0, 3, 1, 2])
-        return "planes", weights * gain[:, None, None], bias + weights.sum((2, 3)) @ (offset + gain * grey)
+        scaled = np.pad(weights * gain[:, None, None], [(0, 0), (0, 1), (0, 0), (0, 0)])
+        return "planes", scaled, bias + weights.sum((2, 3)) @ (offset + gain * grey)
 
     def _convolution(self, name: str) -> tuple[onnx.NodeProto, Array]:
         """The convolution and the bias whose sum is that tensor."""

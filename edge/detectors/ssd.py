@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from edge import InputError
@@ -65,8 +66,11 @@ class SsdNetwork:
 
     def __call__(self, picture: Array) -> Array:
         with self._turn:
-            given = picture if self._takes_bytes else picture.transpose(2, 0, 1).astype(np.float32, order="C")
-            outputs = self._session.run(None, {INPUT: np.ascontiguousarray(given)[None]})
+            if self._takes_bytes:
+                given = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
+            else:
+                given = picture.transpose(2, 0, 1).astype(np.float32, order="C")
+            outputs = self._session.run(None, {INPUT: given[None]})
         rows = [
             decode_ssd(
                 offsets[0], numeric(logits[0]), level.stride_px, level.anchors_px, level.variances, self._columns

@@ -20,8 +20,8 @@ class Motion:
         """`watched` is a mask of the small picture: where any part of a person could appear."""
         self._watched = watched
         self._scale = np.tile(np.divide(watched.shape[::-1], image_size), 2)
-        self._background: Array = np.empty((0, 0, 3), np.float32)
-        self._noise = np.zeros(watched.shape, np.float32)
+        self._background: Array = np.empty((3, 0, 0), np.float32)
+        self._noise = np.zeros(watched.size, np.float32)
         self._small: Array = np.zeros((*watched.shape, 3), np.uint8)
 
     def changes(self, image: Array, dt_s: float, tracked_ltrb: Array) -> Array:
@@ -30,9 +30,10 @@ class Motion:
         # Two linear steps average 16 pixels, whatever the image's size.
         self._small = cv2.resize(cv2.resize(image, (2 * width, 2 * height)), (width, height))
         if not self._background.size:
-            self._background = self._small.astype(np.float32)
+            self._background = np.ascontiguousarray(self._small.transpose(2, 0, 1), np.float32)
         free = _without(self._watched, tracked_ltrb * self._scale)
-        changed = _compare(self._small, self._background, self._noise, free, min(dt_s / LEARN_S, 1.0))
+        planes, rate = self._background.reshape(3, -1), min(dt_s / LEARN_S, 1.0)
+        changed = _compare(self._small.ravel(), planes, self._noise, free.ravel(), rate).reshape(height, width)
         if not changed.any():
             return np.empty((0, 5))
         # Someone dressed like the road changes it only in scraps, none of which would be large enough alone.
@@ -59,22 +60,17 @@ def _without(mask: Array, boxes: Array) -> Array:
 @kernel
 def _compare(small: Array, background: Array, noise: Array, free: Array, rate: float) -> Array:
     """Mark the changed pixels, and let the others follow the light."""
-    changed = np.zeros(free.shape, np.uint8)
-    for i in range(free.shape[0]):
-        for j in range(free.shape[1]):
-            if not free[i, j]:
-                continue
-            blue, green = small[i, j, 0] - background[i, j, 0], small[i, j, 1] - background[i, j, 1]
-            red = small[i, j, 2] - background[i, j, 2]
-            change, threshold = max(abs(blue), abs(green), abs(red)), LEAST_CHANGE + NOISE_MULTIPLE * noise[i, j]
-            # Leaves and tape raise their own threshold. A passer-by is too brief to.
-            noise[i, j] += 0.25 * rate * (min(change, LEAST_CHANGE) - noise[i, j])
-            if change > threshold:
-                changed[i, j] = 1
-            else:
-                background[i, j, 0] += rate * blue
-                background[i, j, 1] += rate * green
-                background[i, j, 2] += rate * red
+    f, changed = np.float32, np.empty(len(free), np.uint8)  # single precision and no branch, so that it vectorises
+    blues, greens, reds = background[0], background[1], background[2]
+    for i in range(len(free)):
+        blue, green, red = f(small[3 * i]) - blues[i], f(small[3 * i + 1]) - greens[i], f(small[3 * i + 2]) - reds[i]
+        change = max(abs(blue), abs(green), abs(red))
+        differs = change > f(LEAST_CHANGE) + f(NOISE_MULTIPLE) * noise[i]
+        changed[i], own_rate = free[i] & differs, f(rate) * f(free[i])
+        # Leaves and tape raise their own threshold. A passer-by is too brief to.
+        noise[i] += f(0.25) * own_rate * (min(change, f(LEAST_CHANGE)) - noise[i])
+        follow = f(0) if differs else own_rate
+        blues[i], greens[i], reds[i] = blues[i] + follow * blue, greens[i] + follow * green, reds[i] + follow * red
     return changed
 
 
@@ -84,4 +80,4 @@ def _copy(small: Array, background: Array, free: Array, boxes: Array) -> None:
         for i in range(round(box[1]), min(round(box[3]), free.shape[0])):
             for j in range(round(box[0]), min(round(box[2]), free.shape[1])):
                 for channel in range(3 if free[i, j] else 0):
-                    background[i, j, channel] = small[i, j, channel]
+                    background[channel, i, j] = small[i, j, channel]

@@ -19,27 +19,41 @@ def cut(image: Array, box_ltrb: Array, reach: int, pixel_aspect: float) -> Array
     step = STEP * (box_ltrb[3] - box_ltrb[1])
     left = (box_ltrb[0] + box_ltrb[2]) / 2 - (COLUMNS / 2 + reach) * step / pixel_aspect
     top = box_ltrb[1] + (TOP / STEP - reach) * step
-    patch = np.zeros((ROWS + 2 * reach, 3 * (COLUMNS + 2 * reach)), np.float32)
-    for row in range(2 * (ROWS + 2 * reach)):
-        v = min(max(int(top + (row + 0.5) * step / 2), 0), image.shape[0] - 1)
-        for column in range(2 * (COLUMNS + 2 * reach)):
-            u = min(max(int(left + (column + 0.5) * step / pixel_aspect / 2), 0), image.shape[1] - 1)
-            for colour in range(3):
-                patch[row // 2, column // 2 * 3 + colour] += np.float32(0.25) * image[v, u, colour]
+    patch = np.empty((ROWS + 2 * reach, 3 * (COLUMNS + 2 * reach)), np.float32)
+    vs, us = (
+        _samples(top, step, len(patch), image.shape[0]),
+        _samples(left, step / pixel_aspect, COLUMNS + 2 * reach, image.shape[1]),
+    )
+    for row in range(len(vs)):
+        upper, lower = image[vs[row, 0]], image[vs[row, 1]]
+        for column in range(len(us)):
+            u, w = us[column, 0], us[column, 1]
+            for c in range(3):
+                patch[row, 3 * column + c] = np.float32(
+                    upper[u, c] + upper[w, c] + lower[u, c] + lower[w, c]
+                ) / np.float32(4)
     return patch
+
+
+@kernel
+def _samples(start_px: float, step_px: float, count: int, size_px: int) -> Array:
+    """The two pixels of each sample, along one axis."""
+    pixels = np.empty((count, 2), np.uint32)
+    for half in range(2 * count):
+        pixels[half // 2, half % 2] = min(max(int(start_px + (half + 0.5) * step_px / 2), 0), size_px - 1)
+    return pixels
 
 
 @kernel
 def find(image: Array, patch: Array, box_ltrb: Array, pixel_aspect: float) -> tuple[bool, float, float]:
     """Whether the patch is clearly near a box, and how far across and down from its place in it, in pixels."""
     window, errors = cut(image, box_ltrb, REACH, pixel_aspect), np.empty((2 * REACH + 1, 2 * REACH + 1))
-    for i in range(2 * REACH + 1):
-        for j in range(2 * REACH + 1):
-            error = np.float32(0)
-            for row in range(ROWS):
-                here, there = patch[row], window[row + i, 3 * j :]
-                for k in range(3 * COLUMNS):
-                    error += min(abs(here[k] - there[k]), np.float32(MOST_ERROR))
+    for j in range(2 * REACH + 1):
+        strip = window[:, 3 * j : 3 * (j + COLUMNS)].copy().ravel()  # so that each sum is one long run
+        for i in range(2 * REACH + 1):
+            error, here, there = np.float32(0), patch.ravel(), strip[3 * COLUMNS * i :]
+            for k in range(3 * COLUMNS * ROWS):
+                error += min(abs(here[k] - there[k]), np.float32(MOST_ERROR))
             errors[i, j] = error
     i, j = divmod(int(errors.argmin()), 2 * REACH + 1)
     if min(i, j) == 0 or max(i, j) == 2 * REACH or not errors[i, j] < DISTINCT * errors.mean():
