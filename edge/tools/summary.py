@@ -7,7 +7,7 @@ import numpy as np
 from edge.config import Site
 from edge.config.calibration import Calibration
 from edge.config.site import UNNAMED
-from edge.trust.survey import watchers
+from edge.trust.survey import coverage
 
 
 def summary(site: Site) -> Iterator[tuple[str, str]]:
@@ -22,11 +22,11 @@ def summary(site: Site) -> Iterator[tuple[str, str]]:
             yield "camera", f"{name}: {height}; {fit}" + f"; {view.detector.model}" * (view.detector != site.detector)
         yield "pixels", f"{aspect:.2f} times as wide as high" * (aspect != 1)
     yield "crossings", ", ".join(crossing.name for crossing in site.crossings) or "none, so no call is ever placed"
-    for crossing in () if UNNAMED in site.views else site.crossings:
-        for (key, *index), shares in watchers(site, crossing):
-            part = f"{key}[{index[0]}]" if index else "roadway"
-            seen_by = ", ".join(f"{name} ({share:.0%})" for name, share in shares.items()) or "no camera"
-            yield "watched", f"{crossing.name} {part}: by {seen_by}"
+    for seen in () if UNNAMED in site.views else coverage(site):
+        key, *index = seen.part.at
+        part = f"{key}[{index[0]}]" if index else "roadway"
+        seen_by = ", ".join(f"{name} ({share:.0%})" for name, share in seen.shares.items()) or "no camera"
+        yield "watched", f"{seen.crossing} {part}: by {seen_by}"
     yield "zones", ", ".join(zone.name for zone in site.zones)
     yield "lines", ", ".join(line.name for line in site.lines)
     yield "detector", site.detector.model

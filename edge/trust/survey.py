@@ -7,7 +7,6 @@ import numpy as np
 
 from edge.config import CameraSite, Site
 from edge.config.base import KeyPath
-from edge.config.places import Crossing
 from edge.config.warnings import site_warnings
 from edge.trust.faults import Fault
 from edge.trust.places import KERB_SPACING_M, Part, parts_of, smallest_person_px, spread_over
@@ -68,10 +67,6 @@ def coverage(site: Site, maps: Maps | None = None) -> Iterator[Coverage]:
             seen = {name: ground.doubts(part.places_m) & occupancy.NEVER_SEEN == 0 for name, ground in maps.items()}
             shares = {name: float(places.mean()) for name, places in seen.items() if places.any()}
             yield Coverage(crossing.name, part, shares, part.places_m[_is_blind(joined.doubts(part.places_m))])
-
-
-def watchers(site: Site, crossing: Crossing) -> Iterator[tuple[KeyPath, dict[str, float]]]:
-    return ((each.part.at, each.shares) for each in coverage(site) if each.crossing == crossing.name)
 
 
 def _empty_maps(site: Site) -> Maps:

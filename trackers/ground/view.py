@@ -1,5 +1,6 @@
 """A scene as one record that kernels can read, and the lookups they share."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -49,12 +50,13 @@ def build_view(scene: Scene) -> Any:
     footprints = [block.footprint_m for block in scene.occluders if isinstance(block, Block)]
     for field, polygons_m in ((AREA, [] if scene.area_m is None else [scene.area_m]), (FOOTPRINTS, footprints)):
         if polygons_m:
-            view["fields_m"][field], view["field_grids_m"][field] = _signed_distances(polygons_m)
+            shape = shapely.union_all([shapely.Polygon(polygon) for polygon in polygons_m])
+            view["fields_m"][field], view["field_grids_m"][field] = _signed_distances(shape)
     return view
 
 
-def _signed_distances(polygons_m: list[Array]) -> tuple[Array, tuple[float, ...]]:
-    shape = shapely.union_all([shapely.Polygon(polygon) for polygon in polygons_m])
+@lru_cache(4)  # a site's cameras share their area and their solids
+def _signed_distances(shape: shapely.Geometry) -> tuple[Array, tuple[float, ...]]:
     low, high = np.reshape(shape.bounds, (2, 2)) + np.array([[-FIELD_MARGIN_M], [FIELD_MARGIN_M]])
     cell_m = (high - low).max() / (FIELD_CELLS - 1)
     x, y = low[:, None, None] + cell_m * np.indices((FIELD_CELLS, FIELD_CELLS))
