@@ -79,6 +79,11 @@ def test_a_sound_unit_passes_and_nothing_is_retained(site, broker):
     assert not broker.subscribe().messages
 
 
+def test_a_stream_that_would_hide_a_freeze_is_pointed_out(site):
+    assert "no key frame" not in doctor(site())
+    assert "no sensor noise and no key frame" in doctor(site(lambda image: cv2.medianBlur(image, 3) // 32 * 32))
+
+
 def test_every_part_is_tried_whatever_else_has_failed(site):
     camera = {"source": f"rtsp://127.0.0.1:{free_port()}/s3cr3t", "username": "viewer", "password": PASSWORD}
     found = failures(doctor(site(camera=camera, detector={"model": "yolox-nano"}, mqtt={"port": free_port()})))

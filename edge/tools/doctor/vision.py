@@ -30,7 +30,7 @@ REMEDIES = {
     "covered": "uncover and clean the lens",
     "blurred": "clean and focus the lens",
     "smeared": "check the link to the camera, and use camera.transport: tcp",
-    "frozen": "restart the camera, or set it to one key frame a second",
+    "frozen": "restart the camera, or set it to one key frame a second with no intra refresh",
     "stale": "lower the camera's bit rate or resolution, and check its link",
     "low_frame_rate": "raise camera.fps, or check the camera's own rate and its link",
 }
@@ -74,6 +74,12 @@ def camera(site: CameraSite, health: dict[str, Any]) -> Iterator[Finding]:
         raise InputError(f"{name} has fewer than two pictures")
     frames, seconds = np.subtract(times_s[-1], times_s[0])
     yield Finding(Verdict.OK, f"{name} gives {width}x{height} at {frames / seconds:.1f} frames a second")
+    if not faults and not sight.freeze_findable:
+        yield Finding(
+            Verdict.NOTE,
+            "the stream has shown no sensor noise and no key frame, so a still street can look frozen and a frozen one "
+            "still: set one key frame a second, turn off intra refresh and smart coding, or raise the bit rate",
+        )
     for fault in sorted(faults):
         yield Finding(Verdict.FAIL, f"the picture has the fault {fault}: {REMEDIES.get(fault, 'see docs/faults.md')}")
 

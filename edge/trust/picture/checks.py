@@ -30,6 +30,10 @@ class PictureChecks:
         self._look_s, self._frozen, self._arrivals = -inf, False, Arrivals()
         self._spoilt: frozenset[Fault] = frozenset()
 
+    @property
+    def freeze_findable(self) -> bool:
+        return self._freeze.findable
+
     def warm(self) -> None:
         """Compile or load the kernels, leaving the state as it is."""
         spare, image = PictureChecks(self._site), np.zeros((36, 64, 3), np.uint8)

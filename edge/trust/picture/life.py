@@ -1,4 +1,4 @@
-"""The three signs that a picture is live, and how the end of each shows that it has frozen."""
+"""The signs that a picture is live, and how the end of each shows that it has frozen."""
 
 from collections import deque
 from math import exp
@@ -25,6 +25,11 @@ STEADY_NOISE_S = 4.0
 # Of the usual flicker of a key frame. Under it, an encoder is settling on a picture that stays the same.
 FADED, FADED_WHEN_OVERDUE = 0.55, 0.8
 MOST_FLICKER_LEVELS, FLICKER_MEMORY_S = 2.5, 600.0
+
+STIR_S, STIR_MEMORY_S = 5.0, 600.0  # over which the late and the usual stir are taken
+STIR_FADED = 0.6  # of the usual. A freeze leaves a quarter to a half.
+LEAST_STIR, PLAIN_STIR = 0.045, 0.08  # a frozen picture is mostly under the first, and has never reached the second
+MOST_STIR = 0.15  # so that no one step decides
 
 
 class Movement:
@@ -75,9 +80,37 @@ class Noise:
             self._expected = t_s - self._seen_s < (NOISE_WINDOW_S if moving else 2 * NOISE_WINDOW_S)
         return noisy
 
+    @property
+    def ever_seen(self) -> bool:
+        return self._seen_s > 0
+
     def gone(self, t_s: float) -> bool:
         """A camera that keeps dropping its noise for longer than any key frame takes is not judged by it."""
         return self._rhythm.patience_s <= min(self._rhythm.silence_s(t_s), MOST_WAIT_S)
+
+
+class Stir:
+    """An encoder with no key frames renews the picture strip by strip, whether it is live or not.
+
+    Between its turns a frozen strip nearly rests, whereas in a live one the noise tips a block here and there. How
+    many depends on the encoder, so it is a fall from the usual that tells.
+    """
+
+    def __init__(self) -> None:
+        self._late = self._usual = self._t_s = self._learned_s = 0.0
+
+    @property
+    def plain(self) -> bool:
+        return self._usual >= PLAIN_STIR
+
+    def update(self, t_s: float, step: Step, proven: bool) -> bool:
+        step_s, self._t_s, share = min(t_s - self._t_s, STIR_S), t_s, min(step.stirred_share, MOST_STIR)
+        if step_s > 0:
+            self._late += (share - self._late) * step_s / min(t_s, STIR_S)
+            if proven or self._late >= STIR_FADED * self._usual:
+                self._learned_s = min(self._learned_s + step_s, STIR_MEMORY_S)
+                self._usual += (share - self._usual) * step_s / self._learned_s
+        return share > 0 and self._late >= max(STIR_FADED * self._usual, LEAST_STIR)
 
 
 class Refresh:
@@ -99,6 +132,9 @@ class Refresh:
                 self._most_levels, self._most_s = self._usual_levels, t_s
         elif proven:
             self._usual_levels = 0.0
+
+    def excuse(self, t_s: float) -> None:
+        self._rhythm.excuse(t_s)
 
     def overdue(self, t_s: float) -> bool:
         return self._rhythm.silence_s(t_s) >= min(self._rhythm.patience_s, MOST_WAIT_S)

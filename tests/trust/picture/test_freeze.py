@@ -1,7 +1,8 @@
 """Frozen pictures."""
 
 import shutil
-from itertools import pairwise
+from dataclasses import replace
+from itertools import groupby, pairwise
 
 import cv2
 import numpy as np
@@ -37,11 +38,44 @@ def key_frames_only(every_s, levels=2.0):
     return spoiler
 
 
+def marked(recording, every_s):
+    """With its key frames, as a decoder gives them."""
+    for _, group in groupby(recording, lambda frame: (frame.t_s + 1e-6) // every_s):
+        group = list(group)
+        key_frame = group[0].image[..., 1]
+        yield from (replace(frame, key_frame=key_frame) for frame in group)
+
+
+def clock(at=(8, 20), size=1.2, decimals=0):
+    def spoiler(image, t_s):
+        text = f"12:00:{t_s * 1.01 if decimals else int(t_s):02.{decimals}f}"
+        for level, thickness in ((0, 4), (255, 2)):
+            image = cv2.putText(image.copy(), text, at, cv2.FONT_HERSHEY_PLAIN, size, (level,) * 3, thickness)
+        return image
+
+    return spoiler
+
+
+def hunting_jpeg(quality):
+    random = np.random.default_rng(0)
+
+    def spoiler(image, t_s):
+        options = [cv2.IMWRITE_JPEG_QUALITY, quality + 3 * int(random.integers(-2, 3))]
+        return cv2.imdecode(cv2.imencode(".jpg", image, options)[1], cv2.IMREAD_COLOR)
+
+    return spoiler
+
+
+def quiet_then_frozen(footage, seconds, frozen_s, fps=5, levels=1.5):
+    quiet = footage.emptied().shrunk(384).play(seconds, spoil.noisy(levels), fps=fps)
+    return spoil.spoiled(quiet, spoil.frozen(), frozen_s)
+
+
 def test_a_frozen_picture_is_a_fault_each_time(footage):
-    recording = spoil.spoiled(footage.play(27, spoil.frozen(), 4, 12), spoil.frozen(), 17, 22)
+    recording = spoil.spoiled(footage.play(27, spoil.frozen(), 4, 12), spoil.frozen(), 16, 21)
     times_s, faults = zip(*changes(footage.site, recording))
     assert faults == ({"frozen"}, set(), {"frozen"}, set())
-    assert all(0 < late_s <= 3 for late_s in np.subtract(times_s, (4, 13, 17, 23)))
+    assert all(0 < late_s <= 3 for late_s in np.subtract(times_s, (4, 13, 16, 22)))
 
 
 def test_light_that_changes_over_an_empty_street_does_not_hide_its_noise(street):
@@ -52,11 +86,38 @@ def test_light_that_changes_over_an_empty_street_does_not_hide_its_noise(street)
 
 
 def test_a_clock_printed_on_it_does_not_hide_a_freeze(street):
-    def clock(image, t_s):
-        return cv2.putText(image, f"12:00:{int(t_s):02}", (8, 20), cv2.FONT_HERSHEY_PLAIN, 1.2, (255, 255, 255), 2)
-
-    [(raised_s, faults)] = changes(street.site, street.play(8, spoil.together(spoil.frozen(), clock), 4))
+    [(raised_s, faults)] = changes(street.site, street.play(8, spoil.together(spoil.frozen(), clock()), 4))
     assert faults == {"frozen"} and raised_s <= 7
+
+
+@pytest.mark.parametrize("at", [(130, 60), (20, 150), (170, 245)])
+def test_nor_does_one_in_mid_picture_whose_digits_never_rest(campus, at):
+    recording = spoil.spoiled(quiet_then_frozen(campus, 20, 12), clock(at, 1.6, 3))
+    [(raised_s, faults)] = changes(campus.site, recording)
+    assert faults == {"frozen"} and 12 < raised_s <= 15.5
+
+
+@pytest.mark.parametrize(("quality", "frozen_s"), [(20, 10), (40, 0), (75, 10)])
+def test_a_rate_control_that_hunts_among_jpeg_qualities_is_not_taken_for_noise(campus, quality, frozen_s):
+    recording = spoil.spoiled(quiet_then_frozen(campus, 20, frozen_s, fps=10), hunting_jpeg(quality))
+    [(raised_s, faults)] = changes(campus.site, recording)
+    assert faults == {"frozen"} and frozen_s < raised_s <= frozen_s + 4.5
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("rate", [spoil.at_rate(spoil.X264, "150k"), f"{spoil.X264} -bf 0 -crf 28"], ids=["CBR", "CRF"])
+def test_with_no_key_frames_a_freeze_shows_by_the_fall_in_its_stir(campus, rate, tmp_path):
+    recording = spoil.encoded(quiet_then_frozen(campus, 55, 30), tmp_path / "v.mkv", 5, 2, f"{rate} -intra-refresh 1")
+    [(raised_s, faults)] = changes(campus.site, recording)
+    assert faults == {"frozen"} and 30 < raised_s <= 48
+
+
+@needs_ffmpeg
+def test_a_key_frame_repeats_in_the_part_that_a_clock_does_not_reach(campus, tmp_path):
+    recording = spoil.spoiled(quiet_then_frozen(campus, 70, 20), clock((8, 16), 1))
+    recording = spoil.encoded(recording, tmp_path / "v.mkv", 5, 2, spoil.at_rate(spoil.X265, "60k"))
+    [(raised_s, faults)] = changes(campus.site, recording)
+    assert faults == {"frozen"} and raised_s > 20
 
 
 @needs_ffmpeg
@@ -64,7 +125,8 @@ def test_an_empty_street_through_h264_is_not_frozen(footage, tmp_path):
     quiet = footage.emptied().play(26, spoil.noisy(1.5), fps=5)
     recording = list(spoil.through_h264(quiet, tmp_path / "quiet.mkv", 5, key_frame_s=5, crf=32))
     assert np.mean([np.array_equal(a.image, b.image) for a, b in pairwise(recording)]) > 0.3
-    assert changes(footage.site, recording) == [(2, {"frozen"}), (7, set())]  # unknown until its second key frame
+    (raised_s, faults), ended = changes(footage.site, recording)
+    assert raised_s <= 3.5 and (faults, ended) == ({"frozen"}, (7, set()))  # unknown until its second key frame
 
 
 @pytest.mark.parametrize(("every_s", "within_s"), [(1, 3), (2, 3.5), (4, 6), (20, 26)])
@@ -145,8 +207,9 @@ def test_only_detailed_blocks_of_key_frames_since_the_last_sign_of_life_can_repe
     first[:160] = second[:160] = third[:160] = 255
     echo = Echo()
     assert [echo.repeats(each) for each in (None, first, first, second, third)] == [False] * 5
-    assert not echo.repeats(np.hstack([first[:, :160], second[:, 160:320], third[:, 320:]]))
-    assert echo.repeats(np.hstack([third[:, :208], second[:, 208:]]))
+    scattered = np.kron(np.indices((18, 24)).sum(0) % 3 > 0, np.ones((16, 16)))
+    assert not echo.repeats(np.where(scattered, first, 255 - first))  # two thirds of the blocks
+    assert echo.repeats(np.hstack([third[:, :112], third[:, 112:] // 2]))  # under a third, but in one piece
     echo.forget(third)
     assert not any(echo.repeats(each) for each in (first.copy(), first[:200], first[:8, :8], first[:8, :8]))
 
@@ -169,7 +232,10 @@ def test_neither_a_reload_nor_a_restart_ends_a_freeze_but_movement_does(street):
 
 def test_key_frames_alone_are_not_believed_for_ever(street, monkeypatch):
     monkeypatch.setattr(freeze, "LONGEST_UNPROVEN_S", 10.0)
-    assert changes(street.site, street.emptied().play(12, key_frames_only(2))) == [(10, {"frozen"})]
+    monkeypatch.setattr(freeze, "SHORTEST_UNPROVEN_S", 6.0)
+    recording = list(street.emptied().play(12, key_frames_only(2)))
+    assert changes(street.site, marked(recording, 2)) == [(10, {"frozen"})]
+    assert changes(street.site, recording) == [(6, {"frozen"})]  # a relay has hidden which they are
 
 
 def test_a_lull_far_longer_than_the_street_has_is_a_freeze(street, monkeypatch):
@@ -182,7 +248,7 @@ def test_a_lull_far_longer_than_the_street_has_is_a_freeze(street, monkeypatch):
         return cv2.rectangle(image.copy(), (left, 40), (left + 50, 90), (0, 0, 0), -1)
 
     passing = spoil.together(traffic, key_frames_only(1))
-    [(raised_s, faults)] = changes(street.site, street.emptied().shrunk(320).play(55, passing, fps=10))
+    [(raised_s, faults)] = changes(street.site, marked(street.emptied().shrunk(320).play(55, passing, fps=10), 1))
     assert faults == {"frozen"} and 44 < raised_s < 52
 
 
