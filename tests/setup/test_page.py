@@ -127,6 +127,8 @@ def test_a_network_camera_that_wants_a_password_drops_and_returns(page, tmp_path
         camera.start()
         expect(page.locator("#notice")).to_be_empty()
         expect(page.get_by_text(re.compile("Fault: .*no frames"))).to_have_count(0)
+        hands.press("Test")
+        hands.see("Nothing is ticked while there is a fault")  # the background is new
         hands.save()
         assert heard and not any(camera.password in answer for answer in heard)
         page.reload()
@@ -191,17 +193,22 @@ def test_mending_a_site_on_a_phone(phone, still, tmp_path):
         hands.shoot("2-points")
         hands.type("y of point 5", "3.5 ells")
         expect(phone.get_by_text("point 5: needs its x and y")).to_be_in_viewport(ratio=1)
+        field, findings = (phone.locator(each).bounding_box() for each in ("input:focus", ".findings"))
+        assert field["y"] + field["height"] <= findings["y"]
         hands.type("y of point 5", "4.5")  # a slip of one metre
         expect(phone.get_by_text("needs its x and y")).to_have_count(0)
         expect(phone.locator("tr.bad")).to_contain_text("5")
         hands.type("y of point 5", "3.5 m")
         expect(phone.locator("tr.bad, .findings p")).to_have_count(0)
         expect(phone.get_by_label("y of point 5", exact=True)).to_have_attribute("inputmode", "decimal")
+        hands.shoot("2-mended")
         phone.touchscreen.tap(*hands.spot((700, 400)))  # only to check the figure
         assert len(hands.draft()["cameras"][0]["marks"]) == 6
 
         picture = phone.locator("#picture").bounding_box()
-        for box in (button.bounding_box() for button in phone.locator("#controls button").all()):
+        for box in (
+            button.bounding_box() for button in phone.locator("#controls button, tr:nth-child(6) button").all()
+        ):
             assert min(box["width"], box["height"]) >= 44 and box["y"] >= picture["y"] + picture["height"]
         hands.press("Draw")
         hands.press("Crossing main")

@@ -69,7 +69,7 @@ class Feed:
         try:
             return order.create() if order else None
         except Exception as error:
-            self._board.post({"job_problem": cause_of(error)})
+            self._board.post({"job_problem": in_page_words(cause_of(error))})
             return None
 
     def _play(self, openers: Mapping[int, Opener], order: Order | None, job: Job | None) -> None:
@@ -109,6 +109,6 @@ class Feed:
             if self._board.watched:
                 self._board.post(job.report() | {"ended": ended})
         except Exception as error:
-            self._board.post({"job_problem": cause_of(error)})
+            self._board.post({"job_problem": in_page_words(cause_of(error))})
             return None
         return job

@@ -90,8 +90,9 @@ class Links:
 
 def in_page_words(message: str) -> str:
     """A message about a camera names keys of the file, where the page has fields."""
-    for key, label in (FIELDS | {"fps": "Frames a second"}).items():
-        message = re.sub(rf"\bcamera\.{key}\b", f"'{label}'", message)
+    labels = {f"camera.{key}": label for key, label in FIELDS.items()}
+    for key, label in (labels | {"camera.fps": "Frames a second", "detector.model": "Detector"}).items():
+        message = re.sub(rf"\b{re.escape(key)}\b", f"'{label}'", message)
     return message
 
 

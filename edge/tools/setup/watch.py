@@ -91,12 +91,17 @@ class Observer:
 class WatchJob:
     """The draft site at work on the page's pictures. Nothing is published."""
 
+    _kernels_loaded = False  # a job starts at each visit and each round of a recording, and warming is half of that
+
     def __init__(self, site: Site, cameras: Sequence[int], test: WalkTest | None = None) -> None:
         """`cameras` are the draft's numbers for the site's views."""
         self._pipeline, self._observer, self._test = Pipeline(site), Observer(site, test is None), test
+        if not WatchJob._kernels_loaded:
+            self._pipeline.warm()
+            WatchJob._kernels_loaded = True
         for name, view in site.views.items():
-            self._pipeline.channels[name].detector = create_detector(view)
-        self._pipeline.warm()
+            self._pipeline.channels[name].detector = detector = create_detector(view)
+            detector.warm()
         self._names = dict(zip(cameras, site.views))
         self._straighten = {name: straightener(view.calibration) for name, view in site.views.items()}
         self._origin_s: float | None = None

@@ -83,6 +83,14 @@ function orderJob() {
   post("job", wanted);
 }
 
+// Findings float over the foot of the panel, and must not come up over the field that they are about.
+function keepFieldInSight() {
+  const padding = `${($(".findings")?.offsetHeight ?? 0) + 24}px`;
+  if ($("#panel").style.scrollPaddingBottom === padding) return;
+  $("#panel").style.scrollPaddingBottom = padding;
+  $("#panel input:focus")?.scrollIntoView({ block: "nearest" });
+}
+
 store.render = () => {
   const current = (each) => ({ "aria-label": each.name, "aria-current": each === step() ? "step" : undefined });
   const withTop = Boolean(step().top?.()) && Object.keys(store.fits).length > 0;
@@ -90,6 +98,7 @@ store.render = () => {
   patch($("#steps"), editing && steps.map((each, index) => button([h("b", {}, index + 1), each.name], () => go({ step: each.name }), current(each))));
   patch($("#site"), store.draft.site, (store.server.unsaved || !inStep()) && " · not saved");
   patch($("#panel"), step().panel(() => go({ step: steps[steps.indexOf(step()) + 1].name })));
+  keepFieldInSight();
   patch($("#notice"), notice());
   patch($("#alert"), alertText());
   patch($("#controls"), controls(withTop));

@@ -38,6 +38,11 @@ function inHand({ checks, current, verdict, skipped, lost_m }) {
     next >= 0 ? primary(next ? "Go on" : "Start the test", tell("start", next)) : [note(tone, `Result: ${verdict}${skipped ? `, ${skipped} skipped` : ""}.`, lost_m.length > 0 && " Look at the red dots."), primary("Keep the result", download)]));
 }
 
+function faults({ faults: byCrossing = {} } = {}) {
+  const named = Object.entries(byCrossing).filter(([, names]) => names.length).map(([crossing, names]) => `${crossing}: ${names.join(", ").replaceAll("_", " ")}`);
+  return h("div", {}, named.length > 0 && note("bad", `Nothing is ticked while there is a fault. ${named.join("; ")}.`));
+}
+
 function line({ title, status, note: why }, index) {
   const text = h("span", {}, title, why && status !== "running" && h("small", {}, why));
   return h("li", {}, button([h("b", {}, SIGNS[status]), text], tell("start", index), { className: status, "aria-label": `${title}: ${status}` }));
@@ -71,6 +76,7 @@ export const testStep = {
     return [
       h("h2", {}, `Walk test: ${passed} of ${walk.checks.length} passed`),
       inHand(walk),
+      faults(store.live.watch),
       h("ul.list.checks", {}, walk.checks.map(line)),
       soft("Press a line to do it again. Green ground is where people were found, and a red dot is where one was lost or not found."),
       row(walk.checks.some(({ status }) => status === "to do" || status === "running") && button("Keep the result", download), button("Start over", tell("clear"))),

@@ -88,7 +88,7 @@ class Judge:
             self._held_s = self._gap_s = 0.0
             return Outcome("running", NOBODY)
         if not self._walkers & near:  # a call may be held for them for a while, but they stand in a blind spot
-            return Outcome("failed", "a blind spot: found, and then lost while standing there")
+            return Outcome("failed", "a blind spot, where someone standing was found and then lost")
         if call and self._walkers & callers:
             self._held_s, self._gap_s = self._held_s + step_s, 0.0
         else:

@@ -91,7 +91,7 @@ class WalkTest:
     def _fail(self, index: int) -> None:
         check, note = self.checks[index], self._outcomes[index].note or "there was no picture"
         if check.kind == "wait" and note == NOBODY:
-            note = "a blind spot: nobody was found there"
+            note = "a blind spot, where nobody was found"
             self._lost_m.append(check.end_m.round(2).tolist())
         self._end(index, Outcome("failed", note))
 
