@@ -112,12 +112,19 @@ def test_watch_names_each_caller_and_the_walk_test_ticks(page, tmp_path, monkeyp
             CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
               written.add(`${this.canvas.parentNode.id} ${text}`);
               write.call(this, text, ...rest);
-            };"""
+            };
+            window.named = [];  // in each frame in which main is called, whether the caller is shown as one
+            new MutationObserver(() => {
+              if (/mainCALL: someone/.test(document.querySelector("#panel")?.textContent))
+                named.push(document.querySelector("#callers").textContent.includes("calls main"));
+            }).observe(document, { subtree: true, childList: true, characterData: true });"""
         )
         hands = Hands(page, url)
         hands.press("Watch")
         expect(page.locator("#callers")).to_contain_text("calls main")
         hands.shoot("4-watch")
+        hands.see("CALL: someone waits")
+        assert set(page.evaluate("named")) == {True}
         written = set(page.evaluate("[...written]"))
         names = ("main", "west", "bus-stop", "gate", "left to right")
         assert written >= {f"{view} {name}" for view in ("picture", "top") for name in names}
