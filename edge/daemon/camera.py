@@ -40,13 +40,14 @@ class CameraThread:
         self.channel, self._lock, self._out = channel, lock, out
         self.feed = Feed(parts.source, timeline)
         self.detector = channel.detector = Supervised(channel.site, parts.detector)
+        self.vitals = Vitals(time.monotonic())
         self.renewals, self.detecting, self.ended = 0, False, False
         self._renew: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._taken, self._closed = threading.Semaphore(0), threading.Event()
         self._thread = threading.Thread(target=self._work, name="frames", daemon=True)
 
     def start(self) -> None:
-        self.vitals = Vitals(time.monotonic())
+        self.vitals = Vitals(time.monotonic())  # afresh, or the warm-up would count against its rate
         self._thread.start()
 
     def picture_age_s(self, now_s: float) -> float:
