@@ -59,7 +59,7 @@ def comments(text):
     return re.findall(r"(?m)^ *(#.*)", text)
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_only_what_was_changed_changes(path, newline):
     before = EXAMPLE.replace("  port: 1883", "  port: 01883\n  username: True\n  password: 1e3").replace("\n", newline)
     path.write_bytes(before.encode())

@@ -28,8 +28,8 @@ def rewrite(text: str, old: Plain, new: Plain) -> str:
     """`old` is the data of `text`."""
     if same(old, new):
         return text
-    newline = "\r\n" if "\r\n" in text else "\n"
-    text = re.sub(r"(?m)^[ \t]+$|(?<=\S) *\t[ \t]*$", "", text.replace("\r\n", "\n"))
+    newline = next((each for each in ("\r\n", "\r") if each in text), "\n")
+    text = re.sub(r"(?m)^[ \t]+$|(?<=\S) *\t[ \t]*$", "", text.replace(newline, "\n"))
     comments, yaml = Comments(text), YAML()
     yaml.Resolver, yaml.preserve_quotes, yaml.width = _TextResolver, True, 100_000
     indent = min(map(len, re.findall(r"(?m)^ +(?=[\w-])", comments.bare)), default=2)
