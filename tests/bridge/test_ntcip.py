@@ -1,5 +1,6 @@
 """The bridge as a process, between Mosquitto and snmpd."""
 
+import json
 import re
 import signal
 import subprocess
@@ -8,9 +9,11 @@ import time
 from pathlib import Path
 
 import cv2
+import jsonschema
 import numpy as np
 import pytest
 
+from edge.sinks.mqtt.schemas import schemas
 from tests.bridge.rig import WAITING
 from tests.daemon.test_run import COMPILE_S, draw_person, kerbwatch_run
 from tests.support import ntcip
@@ -178,6 +181,7 @@ def test_a_wrong_login_is_an_alarm_that_outlasts_the_call(start, agent, units, l
     bridge.until(lambda: alarm in units.alarms)
     units.say()
     bridge.until(lambda: '"calls":[]' in units.heard["kerbwatch/road/bridge/north/health"])
+    jsonschema.validate(json.loads(units.heard["kerbwatch/road/bridge/north/health"]), schemas()["bridge/health"])
     time.sleep(0.5)
     assert alarm in units.alarms and not agent.cabinet.writes
     bridge.stop()

@@ -35,7 +35,7 @@ def test_the_will_is_a_state_like_any_other_and_a_wrong_state_is_refused():
 
 
 def test_the_page_names_every_field_and_its_examples_are_valid():
-    page, all_schemas = PAGE.read_text(), schemas()
+    page, all_schemas = PAGE.read_text() + PAGE.with_name("bridge.md").read_text(), schemas()
     fields = {field for schema in all_schemas.values() for field in schema.get("properties", ())}
     assert [field for field in fields if f"`{field}`" not in page] == []
     examples = [json.loads(text) for text in re.findall(r"```json\n(.*?)```", page, re.DOTALL)]

@@ -71,6 +71,14 @@ class Health(TypedDict):
     events_expired: Annotated[int, Field(ge=0, description="Intents that grew too old to send, since the start.")]
 
 
+class BridgeHealth(TypedDict):
+    """Whether a bridge can do its work."""
+
+    ok: Annotated[bool, Field(description="`alarms` is empty.")]
+    alarms: list[Alarm]
+    calls: Annotated[list[str], Field(description="The crossings for which it places a call.")]
+
+
 class Track(TypedDict):
     """One person."""
 
@@ -100,6 +108,7 @@ def schemas() -> dict[str, dict[str, Any]]:
     parts: dict[str, list[Any]] = {
         **{kind: [state, StateEnvelope] for kind, state in {**STATES, "health": Health}.items()},
         **{f"events/{kind}": [event, EventEnvelope] for kind, event in EVENTS.items()},
+        "bridge/health": [BridgeHealth, StateEnvelope],
         "tracks": [Tracks],
         "status": [Annotated[Literal["online", "offline"], Field(description="Bare text, with no quotes.")]],
         "phase": [
