@@ -97,6 +97,7 @@ class PatchWatch:
         under = under[under >= CONTROLS]
         states, nearest = self._states, rows[apart.argmin(1)[under]]
         states["obscured"][under], states["looks"][under] = True, FIRST_LOOKS
+        states["calm_looks"][under] = FIRST_LOOKS
         states["usual_contrast"][under], states["usual_span"][under] = nearest[:, 2:].T
         self.obscured = len(under) > 0
 

@@ -25,6 +25,7 @@ FIRST_LOOKS, QUICK_S, SLOW_S = 5, 15.0, 600.0  # in which the usual is learned
 TILE = np.dtype(
     [
         ("looks", "i4"),  # from which the usual was learned
+        ("calm_looks", "i4"),  # those of them with no traffic near, from which its texture was
         ("usual_level", "f4"),
         ("usual_contrast", "f4"),  # texture over level
         ("usual_span", "f4"),  # over level
@@ -114,17 +115,22 @@ def learn(tile: Any, view: Any, least_texture: float, step_s: float) -> None:
         tile.soft_s = 0.0
     tile.looks = min(tile.looks + 1, FIRST_LOOKS)
     if tile.looks <= 0:
+        tile.calm_looks = 0
         return
     level, first = max(view.level, 1.0), tile.looks < FIRST_LOOKS
     quickly = 1 / tile.looks if first else step_s / QUICK_S
-    slowly = quickly if first or excused else step_s / SLOW_S
-    contrast = texture(tile) / level
-    if not first:
-        contrast = min(contrast, 2 * tile.usual_contrast + least_texture / level)
     tile.usual_level += quickly * (view.level - tile.usual_level)
     tile.usual_span += quickly * (view.span / level - tile.usual_span)
     tile.usual_steepest += quickly * (view.steepest / level - tile.usual_steepest)
-    tile.usual_contrast += slowly * (contrast - tile.usual_contrast)
+    contrast = texture(tile) / level
+    if tile.calm_looks >= FIRST_LOOKS - 1:
+        contrast = min(contrast, 2 * tile.usual_contrast + least_texture / level)
+        tile.usual_contrast += (quickly if excused else step_s / SLOW_S) * (contrast - tile.usual_contrast)
+    elif tile.traffic_s < RECENT_S:  # it may be a passer-by's, or the ringing that an encoder leaves round one
+        tile.calm_looks, tile.usual_contrast = 0, 0.0
+    else:
+        tile.calm_looks += 1
+        tile.usual_contrast += (contrast - tile.usual_contrast) / tile.calm_looks
 
 
 @kernel
