@@ -38,7 +38,7 @@ class PictureChecks:
         """Compile or load the kernels, leaving the state as it is."""
         spare, image = PictureChecks(self._site), np.zeros((36, 64, 3), np.uint8)
         spare.update(0.0, image, np.empty(0, TRACK))
-        spare._patches.update(LOOK_S, image, 0.0, True, NO_BOXES)
+        spare._patches.update(LOOK_S, image, 0.0, True, NO_BOXES, np.empty(0, TRACK))
         FreezeWatch.warm()
         KnockWatch.warm()
 
@@ -48,7 +48,7 @@ class PictureChecks:
         """The signs as of this frame. It is for the caller's latch to make them last."""
         image = np.ascontiguousarray(image)
         if t_s - self._look_s >= LOOK_S - 1e-6:
-            self._look_s, self._spoilt = t_s, self._look(t_s, image, vehicles_ltrb)
+            self._look_s, self._spoilt = t_s, self._look(t_s, image, tracks, vehicles_ltrb)
         if self._lens.picture_clear:  # black and white do not change either
             self._frozen = self._freeze.update(t_s, image, tracks, key_frame)
         signs = self._spoilt | {Fault.FROZEN} if self._frozen else self._spoilt
@@ -74,6 +74,7 @@ class PictureChecks:
             "mist": self._lens.mist.learned(),
             "patches": self._patches.learned(),
             "masked": self._patches.masks.masked,
+            "vanished": self._patches.vanishings.learned(),
             "frozen": self._frozen,
         }
 
@@ -84,6 +85,7 @@ class PictureChecks:
             self._lens.mist.restore(state.get("mist"))
             self._patches.restore(state.get("patches"))
             self._patches.masks.restore(state.get("masked") is True)
+            self._patches.vanishings.restore(state.get("vanished"))
             self._frozen = self._freeze.caught = state.get("frozen") is True
 
     def _lay_out(self, size_px: tuple[int, int]) -> None:
@@ -92,7 +94,7 @@ class PictureChecks:
         self._probes = Probes(self._site, size_px)
         self._lens.lay_regions(self._probes.regions)
 
-    def _look(self, t_s: float, image: Array, vehicles_ltrb: Array) -> frozenset[Fault]:
+    def _look(self, t_s: float, image: Array, tracks: Array, vehicles_ltrb: Array) -> frozenset[Fault]:
         if (size_px := (image.shape[1], image.shape[0])) != self._probes.size_px:
             self._lay_out(size_px)
         reading = self._probes.read(image)
@@ -102,8 +104,8 @@ class PictureChecks:
             vehicles_ltrb = vehicles_ltrb[self._arrivals.update(t_s, vehicles_ltrb)]
         vehicles = np.ascontiguousarray(vehicles_ltrb / (self._site.calibration.image_size * 2))
         signs = self._lens.update(t_s, reading, self._needs, self._probes.regions_behind(vehicles))
-        self._patches.update(t_s, image, noise_levels, self._lens.picture_clear, vehicles)
-        if (self._patches.obscured or self._patches.masks.masked) and not signs:
+        self._patches.update(t_s, image, noise_levels, self._lens.picture_clear, vehicles, tracks)
+        if self._patches.covered and not signs:
             signs = {Fault.COVERED}
         if self._lens.clear and not self._frozen:
             self._knock.update(t_s, image, noise_levels)

@@ -69,7 +69,7 @@ class FreezeWatch:
         if unproven_s < LEAST_WAIT_S or self.caught:
             return self.caught
         self.caught = (
-            (self._proven_s == -inf and anyone_in_view(tracks))  # and nobody has ever stirred
+            (self._proven_s == -inf and self._movement.none and anyone_in_view(tracks))  # who has never stirred
             or self._movement.stopped_dead(now_s, tracks)
             or self._returns > 2 * FORMER_PICTURES  # more than footage makes that is played to and fro
             or self._noise.gone(now_s)

@@ -39,6 +39,10 @@ class Movement:
         self._steps, self._moved_s = 0, 0.0
         self.brisk, self._tracks = False, np.empty(0, TRACK)
 
+    @property
+    def none(self) -> bool:
+        return self._steps == 0
+
     def update(self, t_s: float, step: Step, tracks: Array) -> bool:
         self._steps = self._steps + 1 if step.moved else 0
         moving = self._steps >= MOVING_STEPS

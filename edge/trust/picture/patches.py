@@ -31,6 +31,7 @@ from edge.trust.picture.suspicion import (
     wiped_out,
 )
 from edge.trust.picture.tiles import CONTROLS, Tiles
+from edge.trust.picture.vanishing import VanishWatch
 from trackers.arrays import Array
 from trackers.boxes import within_any
 from trackers.jit import kernel
@@ -52,9 +53,15 @@ class PatchWatch:
         self._tiles = Tiles(site, size_px)
         self._states = np.zeros(len(self._tiles.places), TILE)
         self._states["traffic_s"] = RECENT_S
-        self.masks, self._t_s = MaskWatch(self._tiles), -inf
+        self.masks, self.vanishings, self._t_s = MaskWatch(self._tiles), VanishWatch(site, self._tiles), -inf
 
-    def update(self, t_s: float, image: Array, noise_levels: float, picture_clear: bool, vehicles: Array) -> None:
+    @property
+    def covered(self) -> bool:
+        return self.obscured or self.masks.masked or self.vanishings.hiding
+
+    def update(
+        self, t_s: float, image: Array, noise_levels: float, picture_clear: bool, vehicles: Array, tracks: Array
+    ) -> None:
         """Nothing is learned, raised or ended while the whole picture is spoilt, nor in the boxes of `vehicles`.
 
         Those are in shares of the picture.
@@ -70,10 +77,12 @@ class PatchWatch:
             _judge(self._states, views, noise_levels, step_s)
             self.obscured = _gather(self._states, views, tiles.samples, tiles.neighbours, noise_levels)
             self.masks.update(image, views, step_s, behind_vehicles)
+            self.vanishings.update(step_s, tracks, views["level"], self._states["stirred"], vehicles)
 
     def inherit(self, other: "PatchWatch") -> None:
         """Take over what was known of the same parts of the picture."""
         self.masks.restore(other.masks.masked)
+        self.vanishings.inherit(other.vanishings)
         if np.array_equal(self._tiles.places, other._tiles.places):
             self._states, self.obscured = other._states, other.obscured
         else:
