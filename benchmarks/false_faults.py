@@ -23,6 +23,7 @@ from edge.trust.latch import Latch
 from edge.trust.picture import PictureChecks
 from tests.support import spoil
 from tests.trust.picture.scenery import NOBODY, ROOT, campus, edited
+from trackers.ground.occupancy import NO_BOXES
 from trackers.multi.tracker import Tracker
 
 TOWN_CROSSING = {
@@ -36,6 +37,8 @@ ENCODERS = {  # seconds between key frames, and options
     "H.264, 200 kbit/s": (1, spoil.at_rate(spoil.X264, "200k")),
     "H.264, 60 kbit/s": (2, spoil.at_rate(spoil.X264, "60k")),
     "H.265, 60 kbit/s": (2, spoil.at_rate(spoil.X265, "60k")),
+    "H.264, no key frames": (2, f"{spoil.X264} -bf 0 -crf 28 -intra-refresh 1"),
+    "MJPEG, 300 kbit/s": (1, "-c:v mjpeg -b:v 300k -strict unofficial"),
 }
 
 
@@ -44,12 +47,13 @@ def watch(name, site, recording, people=True):
     checks, latch, tracker = PictureChecks(site), Latch(), Tracker(site.ground)
     detector = create_detector(site) if people else None
     checks.warm()
-    seen, faulty, count, cpu_s, tracks = set(), 0, 0, 0.0, NOBODY
+    seen, faulty, count, cpu_s, tracks, vehicles = set(), 0, 0, 0.0, NOBODY, NO_BOXES
     for frame in recording:
         if detector:
-            tracks = tracker.update(detector.detect(frame.image, frame.t_s, tracker.predict(frame.t_s)))
+            found = detector.detect(frame.image, frame.t_s, tracker.predict(frame.t_s))
+            tracks, vehicles = tracker.update(found), found.vehicles_ltrb
         began_s = time.process_time()
-        signs = checks.update(frame.t_s, frame.image, tracks, frame.key_frame)
+        signs = checks.update(frame.t_s, frame.image, tracks, frame.key_frame, vehicles)
         cpu_s += time.process_time() - began_s
         faults = latch.update(frame.t_s, signs)
         seen, faulty, count = seen | faults, faulty + bool(faults), count + 1

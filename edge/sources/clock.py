@@ -2,8 +2,8 @@
 
 No clock is read here. Both kinds of clock last from one connection to the next.
 
-A delay that every picture has had cannot be seen. RTCP reports and X-Timestamp headers would not help: they give the
-camera's own clock, which may be wrong by more than the delay.
+A delay that every picture has had cannot be seen here, but only by a round trip. RTCP reports and X-Timestamp headers
+would not help: they give the camera's own clock, which may be wrong by more than the delay.
 """
 
 import math
@@ -137,7 +137,7 @@ class ArrivalClock:
     """
 
     advice = "pictures come more slowly than they did, and may be queueing on the link"
-    settled = True
+    settled, lag_s = True, 0.0
 
     def __init__(self) -> None:
         self._periods: deque[Sample] = deque()  # between pictures, each kept up for two blocks

@@ -11,15 +11,17 @@ from av.container import InputContainer
 
 from edge.config.camera import CameraConfig
 from edge.sources import ffmpeg, tls, wire
-from edge.sources.clock import ArrivalClock, StreamClock
+from edge.sources.clock import BEHIND_S, ArrivalClock, StreamClock
 from edge.sources.keyframes import KeyFrames
 from edge.sources.live import POLL_S, Behind, NotYet, Seen
+from edge.sources.transit import transit_s
 
 TRANSPORTS = {"auto": {"rtsp_flags": "prefer_tcp"}, "tcp": {"rtsp_transport": "tcp"}, "udp": {"rtsp_transport": "udp"}}
 UNFRAMED = ("mpegts", "rtsp", "h264", "hevc")  # in which FFmpeg knows a picture's end only by the start of the next
 SKIP_AFTER_S = 0.5  # of waiting to be decoded
 LONGEST_WAIT_S, MOST_BYTES = 10.0, 32_000_000
 UNDECODED_S = 20.0  # beyond any usual gap between key frames
+RETIME_S = 30.0  # after which a connection over a slow way is renewed, to time that again
 CLOSE_WAIT_S = 0.5
 TICKS = 1_000_000  # a second, as stream time rides through the decoder in each packet's timestamp
 
@@ -44,10 +46,10 @@ class NetworkCamera:
             if tunnel:
                 helpers.callback(tunnel.close)
             container = self._open(tunnel)
-            clock, link = self._clock_for(container, asked_s), None
+            opening_s, clock, link = time.monotonic() - asked_s, self._clock_for(container, asked_s), None
             if clock is self._arrival_clock and (sock := wire.connection_to(self._url, earlier_sockets)):
                 link = helpers.enter_context(contextlib.closing(wire.Wire(sock)))
-            return StreamCapture(container, clock, link, helpers.pop_all())
+            return StreamCapture(container, clock, link, transit_s(self._url, opening_s), helpers.pop_all())
 
     def _open(self, tunnel: tls.Tunnel | None) -> InputContainer:
         transport = TRANSPORTS["tcp" if tunnel else self._transport] if self._url.startswith("rtsp") else {}
@@ -73,9 +75,10 @@ class StreamCapture:
         container: InputContainer,
         clock: StreamClock | ArrivalClock,
         link: wire.Wire | None,
+        transit_s: float,
         helpers: contextlib.ExitStack,
     ) -> None:
-        self._link, self._helpers = link, helpers
+        self._link, self._transit_s, self._helpers = link, transit_s, helpers
         # A decoder of our own, since the receiving thread may close the container at any time.
         codec = container.streams.video[0].codec_context
         self._decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec.codec, "r"))
@@ -86,7 +89,7 @@ class StreamCapture:
         self._converter, self._key_frames, self._clock = ffmpeg.Converter(), KeyFrames(), clock
         self._pictures: deque[av.VideoFrame] = deque()
         self._grabbed: av.VideoFrame | av.Packet | None = None
-        self._received_s = self._decoded_s = time.monotonic()
+        self._opened_s = self._received_s = self._decoded_s = time.monotonic()
 
         self._arrival = threading.Condition()  # guards the clock, and the four below
         self._queue: deque[Received] = deque()
@@ -108,7 +111,8 @@ class StreamCapture:
         with self._arrival:
             if self._grabbed is None or self._grabbed.pts is None or not self._clock.settled:
                 raise NotYet
-            return self._clock.captured_s(self._grabbed.pts / TICKS)
+            unseen_s = max(self._transit_s - self._clock.lag_s, 0.0)  # the two may be the same delay
+            return self._clock.captured_s(self._grabbed.pts / TICKS) - unseen_s
 
     def retrieve(self) -> Seen | None:
         picture = (
@@ -188,6 +192,8 @@ class StreamCapture:
         self._arrival.notify()
         if self._clock.backlog.stuck:
             raise Behind(self._clock.advice)
+        if self._transit_s > BEHIND_S and now_s - self._opened_s > RETIME_S:
+            raise Behind(f"the camera takes {self._transit_s:.1f} s to answer: mend the link, or the relay on the way")
         if self._link and self._link.is_full(now_s):
             raise Behind("the link is never idle, so pictures may be queueing: lower the camera's bit rate")
         if self._bytes > MOST_BYTES or now_s - self._queue[0].at_s > LONGEST_WAIT_S:

@@ -1,13 +1,16 @@
 """Real streams on loopback, in real time. Each picture shows when it was taken."""
 
 import itertools
+import socket
 import time
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import pytest
 
 from edge.config.camera import CameraConfig
-from edge.sources import frames, open_camera, open_source, stream
+from edge.sources import frames, open_camera, open_source, stream, transit
+from edge.sources.live import LiveSource
 from tests.support import netcam, rtsp
 from tests.support.hardware import PATIENCE_S, frame_where
 from tests.support.netcam import FPS, camera, encode, number_in
@@ -67,6 +70,31 @@ def test_a_relay_that_keeps_its_queue_is_still_late_after_reconnecting():
     assert cam.connections == 3  # the first one asks whether it is a recording
     assert worst_error_s(reads) < SLACK_S
     assert reads[-1].at_s > 8.5 and reads[-1].delay_s > 2
+
+
+@pytest.mark.parametrize("kind", ["h264-ts", "mjpeg"])
+def test_a_delay_on_the_link_is_known_from_the_first_picture_and_until_it_ends(kind, monkeypatch):
+    monkeypatch.setattr(stream, "RETIME_S", 1.0)
+    monkeypatch.setattr(transit, "TRIES", 1)
+    with camera(kind, encode(kind, range(20 * FPS))) as cam, netcam.slow_link(urlsplit(cam.url).port, 1.7) as link:
+        url = f"http://127.0.0.1:{link.port}/live"
+        with LiveSource(stream.NetworkCamera(url, CameraConfig(source=url)).connect, 10, "camera") as source:
+            for _ in range(3):
+                frame = source.read(PATIENCE_S)
+                assert frame.delay_s > max(cam.age_s(frame) - SLACK_S, 1.7)
+            link.delay_s = 0.0
+            assert cam.age_s(frame_where(source, lambda frame: frame.delay_s < SLACK_S)) < 2 * SLACK_S
+
+
+@pytest.mark.skipif(not rtsp.installed(), reason=f"needs: apt install {rtsp.PACKAGES}")
+def test_a_refusal_times_the_way_as_well_as_an_answer_and_silence_does_not(monkeypatch):
+    monkeypatch.setattr(transit, "NOTICEABLE_S", 0.25)
+    with rtsp.RtspServer() as server, netcam.slow_link(server.port, 0.3) as link:
+        assert transit.transit_s(server.url, 5.0) == 0
+        assert 0.3 <= transit.transit_s(f"rtsp://127.0.0.1:{link.port}/stream", 5.0) < 0.3 + SLACK_S
+        assert transit.transit_s(f"rtsp://127.0.0.1:{link.port}/stream", 0.1) == 0 and link.connections == 2
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert transit.transit_s(f"http://127.0.0.1:{silent.getsockname()[1]}", 0.3) == 0
 
 
 def test_neither_stored_pictures_nor_a_hiccup_pass_as_fresh_or_cost_the_connection():

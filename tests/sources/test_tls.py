@@ -8,7 +8,7 @@ import pytest
 
 from edge import InputError
 from edge.config.camera import CameraConfig
-from edge.sources import open_camera
+from edge.sources import open_camera, transit
 from tests.support import netcam, rtsp
 from tests.support.broker import wait_until
 from tests.support.hardware import PATIENCE_S
@@ -71,6 +71,15 @@ def test_only_a_verified_camera_is_sent_anything(pki, monkeypatch, scheme):
                     else:
                         assert cause in wait_until(lambda: source.read(0) or source.problem)
                         assert not front.received
+
+
+def test_the_way_is_timed_by_the_start_of_a_handshake(pki, monkeypatch):
+    monkeypatch.setattr(transit, "NOTICEABLE_S", 0.2)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pki / "own", pki / "own.key")
+    with server("https") as port, netcam.encrypted(port, context) as front, netcam.slow_link(front.port, 0.3) as link:
+        assert 0.3 <= transit.transit_s(f"https://viewer:hunter2@127.0.0.1:{link.port}/stream", 5.0) < 0.8
+    assert not front.received
 
 
 def test_a_key_in_place_of_the_certificate(pki):

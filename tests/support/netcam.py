@@ -92,9 +92,11 @@ def camera(kind, pieces, sent_s=lambda taken_s, start_s: taken_s, first=None, pa
 
 
 @contextlib.contextmanager
-def slow_link(port):
-    """A relay to a port on loopback. What the server sends takes `stretch` times as long to pass as it did to come."""
-    link = SimpleNamespace(stretch=1.0, connections=0, lag_s=0.0)
+def slow_link(port, delay_s=0.0):
+    """A relay to a port on loopback. What the server sends takes `stretch` times as long to pass as it did to come,
+    and `delay_s` more.
+    """
+    link = SimpleNamespace(delay_s=delay_s, stretch=1.0, connections=0, lag_s=0.0)
 
     def carry(source, sink, slowed):
         pieces, arrival = [], threading.Semaphore(0)
@@ -113,7 +115,7 @@ def slow_link(port):
                 came_s, data = pieces.pop(0)
                 if slowed:
                     link.lag_s = lag_s = lag_s + (link.stretch - 1) * (came_s - last_s)
-                    time.sleep(max(0, came_s + lag_s - time.monotonic()))
+                    time.sleep(max(0, came_s + lag_s + link.delay_s - time.monotonic()))
                 sink.sendall(data)
                 last_s = came_s
         sink.close()

@@ -38,11 +38,11 @@ class Tiles:
         camera = site.ground.camera.scaled(size_px)
         bands = _bands(site, camera)
         coarseness = 1.0
-        while True:
-            grids = [_grid(pixels, _step_px(camera, coarseness * person_px)) for pixels, _, person_px in bands]
-            if sum(len(grid[0]) for grid in grids) <= max(MOST_TILES, 4 * len(grids)):
-                break
+        while sum(_count(pixels, _step_px(camera, coarseness * person_px)) for pixels, _, person_px in bands) > max(
+            MOST_TILES, 4 * len(bands)
+        ):
             coarseness *= 1.2
+        grids = [_grid(pixels, _step_px(camera, coarseness * person_px)) for pixels, _, person_px in bands]
         step_px = grids[0][1][0] if grids else np.ones(2)
         spread = (np.indices(CONTROL_GRID[::-1])[::-1].reshape(2, -1).T + 0.5) / CONTROL_GRID * size_px
         corners, steps, neighbours = [spread], [np.broadcast_to(step_px, spread.shape)], [np.full((len(spread), 9), -1)]
@@ -97,6 +97,11 @@ def _bands(site: CameraSite, camera: Camera) -> list[tuple[Array, Array, float]]
 
 def _step_px(camera: Camera, person_px: float) -> Array:
     return np.maximum(person_px / SAMPLES_A_PERSON / np.array([camera.pixel_aspect, 1.0]), 1.0)
+
+
+def _count(pixels: Array, step_px: Array) -> int:
+    across, down = (pixels // (SIDE * step_px)).astype(int).T
+    return int(np.count_nonzero(np.bincount(across * (down.max() + 1) + down)))
 
 
 def _grid(pixels: Array, step_px: Array) -> tuple[Array, Array, Array]:

@@ -175,6 +175,14 @@ def test_people_who_have_never_stirred_are_a_freeze_and_an_empty_street_is_not(c
     assert not changes(campus.site, through(small.emptied().play(12, spoil.noisy(), fps=7)))
 
 
+def test_the_first_to_walk_in_after_a_quiet_start_has_stirred(street):
+    sight, someone, (_, feet_m) = PictureChecks(street.site), np.zeros(1, TRACK), spoil.over_waiter(street.site)
+    someone["id"] = 1
+    walking = street.emptied().play(7, spoil.waiter(street.site, feet_m, (3.6, 0)), 5, fps=5)
+    for frame in spoil.spoiled(walking, key_frames_only(1)):
+        assert not sight.update(frame.t_s, frame.image, someone[: frame.t_s >= 5 and 1])
+
+
 @needs_ffmpeg
 def test_an_empty_street_that_loses_its_noise_is_frozen(campus, tmp_path):
     quiet = spoil.spoiled(campus.emptied().shrunk(384).play(14, spoil.noisy(3), fps=7), spoil.frozen(), 8)

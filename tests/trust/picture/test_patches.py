@@ -63,6 +63,23 @@ def test_neither_a_reload_nor_a_restart_ends_it(campus):
         assert (raised_s, faults, none) == (8, {"covered"}, set()) and ended_s > 18
 
 
+def test_the_grain_round_someone_who_passes_at_the_start_is_not_missed_as_the_grounds(campus):
+    """It is of the pavement's own shade, as an encoder's ringing is, and it lingers behind them."""
+    place, feet_m = spoil.over_waiter(campus.site, 0.8)
+    grain = np.random.default_rng(0).normal(0, 8, campus.images[0].shape[:2])[..., None]
+
+    def ringing(image, t_s):
+        image, part = image.copy(), spoil.window(image, place)
+        image[part] = np.clip(image[part] + grain[part], 0, 255)
+        return image
+
+    def passer(image, t_s):
+        return spoil.waiter(campus.site, np.add(feet_m, (1.2 * t_s - 0.9, 0)), (0, 0))(image, t_s)
+
+    recording = spoil.spoiled(campus.emptied().play(16, ringing, 0, 2.6), passer, 0, 6)
+    assert not changes(campus.site, spoil.spoiled(recording, spoil.noisy(1.5)))
+
+
 def test_a_waiter_who_comes_and_goes_is_no_patch(footage):
     assert not changes(footage.site, scene(footage, 30, waiter_s=(0, 20)))
 
