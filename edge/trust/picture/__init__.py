@@ -1,4 +1,4 @@
-"""Whether the camera can see, judged from its pictures and their times alone."""
+"""Whether the camera can see, judged from its pictures, their times, and the people tracked in them."""
 
 from edge.trust.picture.checks import PictureChecks
 
