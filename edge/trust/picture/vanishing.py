@@ -104,7 +104,7 @@ class VanishWatch:
         height = (corners[1, 1] - corners[0, 1]) / np.array([camera.pixel_aspect, 1]) / camera.image_size
         was, pace = corners.mean(0) / camera.image_size, (ahead_px - feet_px) / camera.image_size / LEAD_S
         place = Place(was + LEAD_S * pace, height, int(track["id"]), 0.0, pace)
-        if not self._in_the_open(place, vehicles):
+        if not self._in_the_open(place):
             return None
         if speed_mps < WALKING_MPS:
             changes = np.abs(self._looks[-1].levels - self._looks[0].levels)[self._tiles_at(place.middle)]
@@ -114,15 +114,19 @@ class VanishWatch:
         return place if plain and self._lasts(place, step_s, vehicles) else None
 
     def _lasts(self, place: Place, step_s: float, vehicles: Array) -> bool:
-        if not place.hides and self._looks[-1].stirred[self._tiles_at(place.middle)].any():
+        if place.hides:
+            place.still_s += step_s
+            return place.still_s < SERVED_S
+        stirred = self._looks[-1].stirred[self._tiles_at(place.middle)].any()
+        if within_any(place.middle[None], vehicles)[0]:  # or the network has taken the cover for one, for a moment
+            place.followed_s += np.inf if stirred else step_s
+        elif stirred:
             place.middle, place.still_s = place.middle + step_s * place.pace, 0.0
             place.followed_s += step_s
         else:
             place.still_s += step_s
-        if place.hides:
-            return place.still_s < SERVED_S
         place.stirs_beside += place.still_s >= GONE_IN_S and self._stirs_beside(place, vehicles)
-        return place.followed_s <= FOLLOW_S and place.stirs_beside < 2 and self._in_the_open(place, vehicles)
+        return place.followed_s <= FOLLOW_S and place.stirs_beside < 2 and self._in_the_open(place)
 
     def _let_out(self, ids: list[int]) -> None:
         """Whoever is found again, and one place for each stranger who appears beside it."""
@@ -138,14 +142,12 @@ class VanishWatch:
                 if near:
                     del self.places[near[-1]]
 
-    def _in_the_open(self, place: Place, vehicles: Array) -> bool:
-        """The rules know who may be out of the picture, or behind an occluder, a vehicle or another person."""
+    def _in_the_open(self, place: Place) -> bool:
+        """The rules know who may be out of the picture, or behind an occluder or another person."""
         if not (np.abs(place.middle - 0.5) < 0.5 - place.height / 4).all() or not len(self._tiles_at(place.middle)):
             return False
         column, row = (place.middle * self._occluded.shape[::-1]).astype(int)
-        return not (
-            self._occluded[row, column] or within_any(place.middle[None], np.vstack([vehicles, self._boxes()]))[0]
-        )
+        return not (self._occluded[row, column] or within_any(place.middle[None], self._boxes())[0])
 
     def _stirs_beside(self, place: Place, vehicles: Array) -> bool:
         """As when they have turned aside, or come out beyond, and are still missed."""

@@ -14,7 +14,7 @@ FPS = 5
 PATTERN = np.random.default_rng(0).integers(30, 230, (40, 50, 3), np.uint8)
 
 
-def watch(footage, way_m, seconds, cover_s=0.0, size=1.1, missed_s=np.inf, site=None):
+def watch(footage, way_m, seconds, cover_s=0.0, size=1.1, missed_s=np.inf, site=None, vehicle_s=0.0):
     """Someone is at `way_m(t_s)` from the middle of a round sticker, and is detected unless it hides half of them."""
     site, (place, feet_m), noise = site or footage.site, spoil.over_waiter(footage.site, size, kerb=1), spoil.noisy(1.5)
     sight, tracker, empty = PictureChecks(site), Tracker(site.ground), footage.emptied().images[0]
@@ -29,9 +29,9 @@ def watch(footage, way_m, seconds, cover_s=0.0, size=1.1, missed_s=np.inf, site=
         hidden = t_s >= cover_s and disc[spoil.window(disc, boxes[0] / (site.calibration.image_size * 2))].mean() > 0.5
         found = slice(0 if hidden or t_s >= missed_s else 1)
         tracker.predict(t_s)
-        if "covered" in sight.update(
-            t_s, noise(image, t_s), tracker.update(Detections(boxes[found], np.array([0.9])[found]))
-        ):
+        tracks = tracker.update(Detections(boxes[found], np.array([0.9])[found]))
+        vehicles = np.multiply([place], site.calibration.image_size * 2)[: int(4 < t_s < vehicle_s)]
+        if "covered" in sight.update(t_s, noise(image, t_s), tracks, None, vehicles):
             covered_s.append(t_s)
     return sight, np.array(covered_s)
 
@@ -69,6 +69,11 @@ def test_someone_over_whom_it_falls_is_a_fault(campus):
 )
 def test_someone_whom_only_the_detector_loses_is_no_fault(campus, way_m, missed_s):
     assert not len(watch(campus, way_m, 13, np.inf, missed_s=missed_s)[1])
+
+
+def test_a_vehicle_there_explains_it_unless_the_network_soon_thinks_better(campus):
+    assert not len(watch(campus, waits((3.6, 0)), 12, vehicle_s=12)[1])
+    assert len(watch(campus, waits((3.6, 0)), 12, vehicle_s=5.5)[1])
 
 
 def test_a_declared_occluder_is_left_to_the_rules(campus):
