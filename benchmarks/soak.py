@@ -14,6 +14,7 @@ import time
 import urllib.request
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -233,7 +234,8 @@ class SimulatedDay(rig.Hardware):
 
         time.monotonic = lambda: real() + self._skipped_s
         feed.open_source = Street
-        publisher.UNACKNOWLEDGED_S = client.PATIENCE_S = 3600  # the broker answers in real time
+        # The broker answers in real time.
+        publisher.UNACKNOWLEDGED_S, client.time = math.inf, SimpleNamespace(monotonic=real)
 
 
 class People:
