@@ -1,7 +1,7 @@
 """Where a walker is going, from the site's geometry alone: to this kerb, to that one, or onward.
 
 From where a person is, a kerb fills a wedge of headings. Its odds against "onward" rise with the chance that their
-course lies in that wedge, and fall with the room that they still have to turn off.
+course lies in that wedge, and fall with the time that they still have to turn off.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 
 from edge.rules.geometry import Layout
-from edge.rules.people import POSITION_VARIANCE, SPEED, VELOCITY_VARIANCE, X, Y
+from edge.rules.people import AGE, POSITION_VARIANCE, SPEED, VELOCITY_VARIANCE, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
 from trackers.records import dtype_of
@@ -21,22 +21,18 @@ REACH_M = 6.0  # further off, a kerb is nobody's goal yet
 STAND_OFF_M = 0.3  # people stop this far short of the edge
 AIM_M = 1.0  # but head for a point this far beyond, on the crossing
 END_MARGIN_M = 0.4  # and cut the corners of the markings
-STRAY_SHARE, STRAY_RAD = 0.05, 0.5  # and those who do not
-TRACKER_DOUBT = 0.1  # of its variance: the rest allows for turns, which are measured here
-TURN_DOUBT = 0.2  # of a turn, in how much of it is still to come
-COMMITTED_SPREAD_M = 0.25  # between one person and the next
-USUAL_MPS, HASTE = 1.3, 0.3  # the faster turn off earlier, by this power of their speed
-COMMITTED_ODDS = 9.0  # of someone on course at that distance
+SLOWEST_MPS, FASTEST_MPS = 0.75, 2.0  # beyond these, people choose their way no nearer and no further off
+COMMITTED_SPREAD_S = 0.2  # between one person and the next
+COMMITTED_ODDS = 4.0  # of someone on course, with just the time left in which others turn off
 
 
 @dataclass(frozen=True)
 class Habits:
-    """One set for every site. benchmarks/fit_intent.py fits them afresh, to show what to expect of other people."""
+    """One set for every site, from benchmarks/fit_intent.py."""
 
-    committed_m: float = 2.6  # from where people wait: those who pass by have turned off by here
-    steepest_rad: float = 0.925  # from straight across; a shallower course runs along the pavement
-    aim_rad: float = 0.08  # how closely people hold their course
-    turn_gain: float = 0.8  # someone who has turned will turn this share of it again
+    committed_s: float = 2.2  # from where people wait: those who pass by have turned off by then
+    steepest_rad: float = 1.0  # from straight across; a shallower course runs along the pavement
+    aim_rad: float = 0.1  # how closely people hold their course
 
 
 HABITS = Habits()
@@ -71,7 +67,7 @@ def gap_m(kerb: Goal, x: float, y: float) -> float:
 
 
 @kernel
-def weigh(kerb: Goal, row: Array, heading: float, turn: float, distance_m: float) -> tuple[float, float]:
+def weigh(kerb: Goal, row: Array, heading: float, pace_mps: float, distance_m: float) -> tuple[float, float]:
     """The odds that a person is making for a kerb rather than onward, and how far they would have to walk."""
     (nx, ny), low, high, behind_m = kerb.normal, np.inf, -np.inf, -np.inf
     nearest, habits = np.inf, kerb.habits
@@ -88,11 +84,11 @@ def weigh(kerb: Goal, row: Array, heading: float, turn: float, distance_m: float
 
     course = heading - kerb.facing_rad
     doubt = row[VELOCITY_VARIANCE] / row[SPEED] ** 2 + row[POSITION_VARIANCE] / (distance_m + AIM_M) ** 2
-    variance = habits.aim_rad**2 + TRACKER_DOUBT * doubt + (TURN_DOUBT * turn) ** 2
-    on_course = _within(course, low, high, variance) * _within(course + habits.turn_gain * turn, low, high, variance)
-    on_course += STRAY_SHARE * (_within(course, low, high, variance + STRAY_RAD**2) - on_course)
-    room_m = distance_m * (USUAL_MPS / row[SPEED]) ** HASTE
-    share = on_course / (1 + math.exp((room_m - habits.committed_m) / COMMITTED_SPREAD_M))
+    # A detector's errors last for several frames, so a course is no surer than the two ends of the walk so far.
+    doubt += 2 * row[POSITION_VARIANCE] / max(row[SPEED] * row[AGE], 0.01) ** 2
+    on_course = _within(course, low, high, habits.aim_rad**2 + doubt)
+    left_s = max(behind_m, 0.0) / min(max(pace_mps, SLOWEST_MPS), FASTEST_MPS)
+    share = on_course / (1 + math.exp((left_s - habits.committed_s) / COMMITTED_SPREAD_S))
     walk_m = max(behind_m / max(math.cos(course), math.cos(habits.steepest_rad)), distance_m)
     return COMMITTED_ODDS * share / (1 - share), walk_m
 

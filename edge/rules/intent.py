@@ -1,7 +1,7 @@
 """How likely each person is to want each crossing: the geometry's opinion, corrected by what the site has taught."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -13,24 +13,28 @@ from edge.rules.goals import GOAL, REACH_M, gap_m, goal, weigh
 from edge.rules.people import HIDDEN, SPEED, UNSEEN, VX, VY, X, Y
 from trackers.arrays import Array
 from trackers.jit import kernel
+from trackers.records import dtype_of
 
 FORMAT = 1
 WALKING_MPS = 0.4
-COURSE_S = 3.0  # over which the course so far is remembered
+PACE_S = 1.0  # over which a velocity is averaged: noise and shuffling cancel out, and a walk does not
 GUESS_S = 0.5  # unseen for longer, a course is only the tracker's guess
 STRIDE_M, STRIDES = 0.3, 64  # the path kept for learning
 SHARED_M = 0.5  # two crossings' kerbs that lie so close, on average, are one
 AWAY_M = 1.0  # nearer to a kerb than this, nobody has walked away yet
 
-PATH = np.dtype(
-    [
-        ("course_mps", np.float64, (2,)),
-        ("strides", np.int64),  # ever taken; the trail holds the latest
-        ("used", np.int64),  # the last kerb that they wanted, counted from 1
-        ("trail", np.float64, (STRIDES, 3)),  # x, y and heading
-    ],
-    align=True,
-)
+
+class Path:
+    """One person's record."""
+
+    mean_mps: Annotated[Array, float, 2]  # their velocity of late
+    frames: float  # in that mean, with the older counting for less
+    strides: int  # ever taken; the trail holds the latest
+    used: int  # the last kerb that they wanted, counted from 1
+    trail: Annotated[Array, float, (STRIDES, 3)]  # x, y and heading
+
+
+PATH = dtype_of(Path)
 
 
 class Estimate(NamedTuple):
@@ -112,7 +116,7 @@ class IntentModel:
             self._ended(self._paths[index])
         self._tracks, self._paths = tracks, paths
 
-    def _ended(self, path: Any) -> None:
+    def _ended(self, path: np.void) -> None:
         """Only someone seen to walk away from a kerb did not want it. Anyone else may just have been lost."""
         trail = _trail(path)
         for kerb in routes.passed(self._frames, trail):
@@ -145,7 +149,7 @@ def _shared(goals: Array) -> Array:
     return same_as
 
 
-def _trail(path: Any) -> Array:
+def _trail(path: np.void) -> Array:
     strides = int(path["strides"])
     return path["trail"][np.arange(max(strides - STRIDES, 0), strides) % STRIDES]
 
@@ -163,7 +167,7 @@ def _estimate(
 ) -> None:
     for i in range(len(rows)):
         row = rows[i]
-        turn = _follow(paths[i], row, dt_s)
+        pace_mps = _pace_mps(paths[i], row, dt_s)
         if row[SPEED] < WALKING_MPS or (row[HIDDEN] and row[UNSEEN] > GUESS_S):
             continue
         heading = math.atan2(row[VY], row[VX])
@@ -175,7 +179,7 @@ def _estimate(
                 continue
             distance_m, estimate = gap_m(goals[k], row[X], row[Y]), estimates[goals[k]["crossing"], i]
             if distance_m < REACH_M and not estimate[LINGERING]:
-                odds, walk_m = weigh(goals[k], row, heading, turn, distance_m)
+                odds, walk_m = weigh(goals[k], row, heading, pace_mps, distance_m)
                 odds = routes.recall(counts[k], frames[k], row[X], row[Y], heading, odds)
                 by_kerb[same_as[k]] = max(by_kerb[same_as[k]], odds)
                 estimate[PROBABILITY] += odds
@@ -188,18 +192,18 @@ def _estimate(
 
 
 @kernel
-def _follow(path: Any, row: Array, dt_s: float) -> float:
-    """Update the course so far, and return the angle by which the person has turned from it."""
-    course, rate = path["course_mps"], 1 - math.exp(-dt_s / COURSE_S)
-    course[0] += rate * (row[VX] - course[0])
-    course[1] += rate * (row[VY] - course[1])
-    return math.atan2(course[0] * row[VY] - course[1] * row[VX], course[0] * row[VX] + course[1] * row[VY])
+def _pace_mps(path: Path, row: Array, dt_s: float) -> float:
+    """Add a frame to the mean velocity, and return how fast the person has been getting anywhere."""
+    path.frames = 1 + path.frames * math.exp(-dt_s / PACE_S)
+    path.mean_mps[0] += (row[VX] - path.mean_mps[0]) / path.frames
+    path.mean_mps[1] += (row[VY] - path.mean_mps[1]) / path.frames
+    return math.hypot(path.mean_mps[0], path.mean_mps[1])
 
 
 @kernel
-def _stride(path: Any, row: Array, heading: float) -> None:
-    last = path["trail"][(path["strides"] - 1) % STRIDES]
-    if path["strides"] == 0 or math.hypot(row[X] - last[0], row[Y] - last[1]) >= STRIDE_M:
-        step = path["trail"][path["strides"] % STRIDES]
+def _stride(path: Path, row: Array, heading: float) -> None:
+    last = path.trail[(path.strides - 1) % STRIDES]
+    if path.strides == 0 or math.hypot(row[X] - last[0], row[Y] - last[1]) >= STRIDE_M:
+        step = path.trail[path.strides % STRIDES]
         step[0], step[1], step[2] = row[X], row[Y], heading
-        path["strides"] += 1
+        path.strides += 1

@@ -10,10 +10,8 @@ from trackers.arrays import Array
 from trackers.jit import kernel
 
 CELLS, HEADINGS = 44, 20  # a square of cells round each kerb
-SPREAD_M, SPREAD_RAD = 0.33, 0.25  # how far round their own path a person counts
-FEW_PEOPLE = 1.5  # fewer than this say little
+SPREAD_M, SPREAD_RAD = 0.4, 0.3  # how far round their own path a person counts
 OTHERS_WEIGHT = 3.0  # a passer-by counts for more, since many are lost before they are seen to walk away
-TRUST = 1.5  # the power of the correction; above 1, since counts are blurred over neighbouring routes
 PRIOR_PEOPLE = 200.0  # in one cell, at which their plain share counts for as much as the corrected geometry
 MEMORY_PEOPLE = 1000.0  # in one cell; beyond it the oldest fade, so that changed habits are followed
 WANTED, ALL = 0, 1
@@ -80,7 +78,8 @@ def recall(counts: Array, frame: Array, x: float, y: float, heading: float, odds
                 wanted += share * counts[i, j, h % HEADINGS, WANTED]
                 everyone += share * counts[i, j, h % HEADINGS, ALL]
     others = max(everyone - wanted, 0.0)
-    odds *= ((FEW_PEOPLE + wanted) / (FEW_PEOPLE + OTHERS_WEIGHT * others)) ** TRUST
+    # Laplace's rule of succession, squared because counts are blurred over neighbouring routes.
+    odds *= ((1 + wanted) / (1 + OTHERS_WEIGHT * others)) ** 2
     return (PRIOR_PEOPLE * odds + wanted * (1 + odds)) / (PRIOR_PEOPLE + others * (1 + odds))
 
 

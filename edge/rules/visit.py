@@ -16,7 +16,7 @@ from edge.rules.traverse import Traverse, is_off, is_on, walks_in
 from edge.rules.waiting import STAND_S, STANDING_MPS, Waiting
 from edge.rules.whereabouts import Whereabouts
 
-CALL_AFTER_S = 0.2
+CALL_AFTER_S = 0.1
 KEEP_PROBABILITY, CANCEL_AFTER_S = 0.15, 1.5
 STEP_AFTER_S = 0.2
 GLIMPSE_S = 0.15  # too short to show a speed, so no ground for an estimate: a fast rider leaves a trail of these

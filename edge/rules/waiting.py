@@ -2,7 +2,7 @@
 
 from edge.config.places import BESIDE_M, WAIT_ASIDE_M, WAIT_DEPTH_M
 from edge.rules.geometry import GUTTER_M, Layout, Place
-from edge.rules.people import Held, Person
+from edge.rules.people import BELIEVED_AFTER_S, Held, Person
 from edge.rules.traverse import END_SHARE, STEP_IN_M
 
 KERBSIDE_M = 2.0  # most people wait this near to the kerb
@@ -14,6 +14,8 @@ TIE_M = 0.15  # between two crossings, someone probably waits for the nearer. Th
 
 STANDING_MPS, STILL_MPS = 0.5, 0.3  # below the second, half the time is enough
 STAND_S = 1.0
+HEAD_START_S = 0.5  # of that, for a brisk walk up to the kerb: a tracked speed falls this much later than the true one
+BRISK_MPS = 0.8
 ROAD_STAND_S = 3.0
 PAUSE_STAND_S = 6.0  # after walking up to the back of the area, after crossing, or nearer to another crossing
 BROWSE_STAND_S = 18.0  # at the back, for those who came along the pavement, as to a shop window
@@ -29,6 +31,7 @@ class Waiting:
         self._undrawn_kerbs, self._has_rival = layout.undrawn_kerbs, False
         self._stood_s = self._furthest_out_m = 0.0
         self._towards = 1.0  # whoever is found standing may have walked up
+        self._is_brisk = False  # so a low speed is a stop, and not their way of walking
         self._lingering, self._came = Held(), person
 
     def update(
@@ -37,6 +40,7 @@ class Waiting:
         """`rival_m` is how much nearer they are to another crossing's kerb."""
         if not person.hidden:
             self._furthest_out_m = max(self._furthest_out_m, place.road_m) if place.road_m > 0 else 0.0
+            self._is_brisk |= person.speed_mps >= BRISK_MPS and person.age_s >= BELIEVED_AFTER_S
             if person.speed_mps >= STANDING_MPS:
                 self._towards += (place.inward_mps / person.speed_mps - self._towards) * min(elapsed_s / COURSE_S, 1.0)
         # Whoever drew an area has said which crossing people wait for there.
@@ -79,13 +83,17 @@ class Waiting:
         """A balance, not a timer, so that a noisy speed delays the call and never prevents it."""
         needed_s = self._needed_s = self._stand_s(place, edge_only) if person.speed_mps < STANDING_MPS else None
         if needed_s is None or (person.hidden and needed_s > STAND_S):
-            self._stood_s = max(self._stood_s - elapsed_s, 0.0)
+            self._stood_s = max(self._stood_s - elapsed_s, HEAD_START_S if self._walks_up(person, place) else 0.0)
             return False
         if person.speed_mps < STILL_MPS:
             self._stood_s = min(self._stood_s + 2 * elapsed_s, needed_s)
         elif needed_s < PAUSE_STAND_S:  # a slow walk through the back of the area is no stay
             self._stood_s = min(self._stood_s + elapsed_s, needed_s)
         return self._stood_s >= needed_s - 1e-6
+
+    def _walks_up(self, person: Person, place: Place) -> bool:
+        walks = self._is_brisk and person.speed_mps >= STANDING_MPS
+        return walks and self._towards > TOWARDS and place.road_m <= 0
 
     def _stand_s(self, place: Place, edge_only: bool) -> float | None:
         """For how long someone must stand here. None where people do not wait."""

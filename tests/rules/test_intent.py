@@ -10,9 +10,10 @@ from tests.support.roadside import NORTH, make_site
 CROSSER = [(0, 2, -8), (6, 2, -0.5), (9, 2, -0.5)]
 
 
-def probability(site, xy, velocity, **doubt):
-    rules = Rules(site)
-    rules.update(0, track(xy, velocity, **doubt), ground(site), SEES)
+def probability(site, xy, velocity, age_s=5, **doubt):
+    rules, tracks = Rules(site), track(xy, velocity, **doubt)
+    tracks["age_s"] = age_s
+    rules.update(0, tracks, ground(site), SEES)
     return rules.intents()[0]["probability"]
 
 
@@ -33,6 +34,14 @@ def test_the_probability_follows_course_distance_and_doubt(site):
     assert probability(site, (2, -1), (0, -1.3)) == 0
     assert probability(site, (7, -2), (0, 1.3)) < 0.15
     assert probability(site, (2, -2), (0, 1.3), sigma_mps=5) < 0.9 < probability(site, (2, -2), (0, 1.3))
+
+
+def test_a_young_course_counts_only_where_positions_are_sharp(site):
+    def oblique(**track):
+        return probability(site, (0, -1.2), (0.8, 1.0), **track)
+
+    assert oblique(age_s=0.5, sigma_m=0.25) < 0.9
+    assert min(oblique(age_s=0.5, sigma_m=0.03), oblique(age_s=3, sigma_m=0.25)) > 0.9
 
 
 @pytest.mark.parametrize("angle", [0.0, 0.6, -1.0, 2 * np.pi + 0.3])
@@ -114,3 +123,29 @@ def test_counts_stay_bounded_and_follow_a_change_of_habit():
         routes.teach(counts, frame, trail, wanted)
     assert counts.max() <= routes.MEMORY_PEOPLE + 0.01
     assert routes.recall(counts, frame, 5.0, 5.0, 0.0, 9.0) < 0.2
+
+
+def first_call(site, *route):
+    return next((event for event in play(site, route[-1][0], person(*route)).events if event["type"] == "intent"), None)
+
+
+@pytest.mark.parametrize("speed_mps", [0.8, 1.3, 1.9])
+def test_the_notice_is_a_time_whatever_the_pace(site, speed_mps):
+    arrival_s = 8.5 / speed_mps
+    assert 1.2 < arrival_s - first_call(site, (0, 2, -9), (arrival_s, 2, -0.5))["t"] < 2
+
+
+def test_a_step_towards_the_kerb_is_no_approach(site):
+    """As a detector's error in depth looks, too, on someone who stands."""
+    assert first_call(site, (0, 2, -2.9), (2, 2, -2.9), (2.3, 2, -2.45), (2.6, 2, -2.9), (3, 2, -2.9)) is None
+
+
+def test_an_ambler_who_turns_off_well_short_of_the_kerb_does_not_call(site):
+    assert first_call(site, (0, 2, -6), (5, 2, -2.2), (12, 7, -2.2)) is None
+
+
+@pytest.mark.parametrize(("start_m", "delay_s"), [((-6, -4.5), 0.5), ((-6.7, -1.5), 1.0)])
+def test_a_walk_up_to_the_kerb_shortens_the_stand_and_one_along_it_does_not(site, start_m, delay_s):
+    """Both come too obliquely for an early call, and then shuffle."""
+    call = first_call(site, (0, *start_m), (5, 0, -1.5), (8, 1.2, -1.5))
+    assert call["reason"] == "waiting" and call["t"] - 5 == pytest.approx(delay_s, abs=0.15)
