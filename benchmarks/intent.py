@@ -34,8 +34,8 @@ COLUMNS = ("served", "wanting", "lead_s", "wrong_calls", "repeats", "false_calls
 score_case = runpy.run_path(str(SHARED / "score" / "intent.py"))["score"]
 
 
-def together(events_by_case):
-    corner, pavement = (score_case(case, events) for case, events in zip(CASES, events_by_case))
+def together(events_by_case, cases=CASES):
+    corner, pavement = (score_case(case, events) for case, events in zip(cases, events_by_case))
     return corner | {key: corner[key] + count for key, count in pavement.items()}
 
 
