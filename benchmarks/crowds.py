@@ -14,6 +14,7 @@ from trackers.multi.tracker import Tracker
 
 CROPS = {"mot17-02": 0.55, "mot17-04": 0.5, "pets-s2l1": 0.45}  # each through the thick of its crowd
 HEAD = 0.15  # of a person's height: with less in the picture, there is neither a label nor a detection
+RAGGED_PX = 3.0
 LAG_S, BEHIND = 0.2, (0.08, -0.06)  # a companion's delay, and their offset across and down in box heights
 SUPPRESSED = 0.7  # the overlap at which a detector keeps one box of two
 
@@ -51,6 +52,15 @@ class Case:
         camera = replace(self.scene.camera, image_size=(width_px, edge_px))
         return Case(replace(self.scene, camera=camera), self.fps, frames, truth)
 
+    def ragged(self):
+        """With boxes that end near the bottom edge and not on it, as a network's own do."""
+        chance, edge_px, frames = np.random.default_rng(0), self.scene.camera.image_size[1], []
+        for found in self.frames:
+            boxes, cut = found.boxes_ltrb.copy(), found.boxes_ltrb[:, 3] >= edge_px
+            boxes[cut, 3] += chance.normal(0, RAGGED_PX, cut.sum())
+            frames.append(Detections(boxes, found.scores))
+        return replace(self, frames=frames)
+
     def accompanied(self):
         """With a companion close behind each person, drawn from that person's own boxes of a moment before."""
         lag, frames = max(round(LAG_S * self.fps), 1), []
@@ -86,6 +96,7 @@ class Case:
 if __name__ == "__main__":
     cases = {name: Case.load(MOT / name) for name in CROPS}
     harder = {f"{name}, cropped": cases[name].cropped(share) for name, share in CROPS.items()}
+    harder["mot17-04, cropped, ragged"] = harder["mot17-04, cropped"].ragged()
     harder |= {f"{name}, accompanied": cases[name].accompanied() for name in ("mot17-04", "pets-s2l1")}
     print_row("Case", "HOTA")
     for name, case in harder.items():

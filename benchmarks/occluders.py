@@ -14,7 +14,7 @@ from trackers.multi.state import Tuning
 from trackers.multi.tracker import Tracker
 
 CASES = {MOT / "pets-s2l1": 60, MOT.parent / "crossing" / "pavement": 16}  # layouts, for about equally many gaps
-SEED = 1  # the tracker's constants were chosen on layouts from another
+SEED = 1
 WIDTHS_M, HEIGHT_M, GAP_S = (2, 4), 3.0, 2.0
 WIDENING_MPS = (0.6, 1.2, 2.4)
 
@@ -23,7 +23,7 @@ class GateTracker(Tracker):
     """A hidden person comes back as the nearest candidate within a gate round their prediction, which widens."""
 
     def __init__(self, scene, widening_mps):
-        super().__init__(scene, Tuning(geodesics=0))
+        super().__init__(scene, Tuning(geodesics=False))
         self._widening_mps = widening_mps
 
     def _return_gains(self, live, rows, colours):
@@ -97,7 +97,7 @@ def count(case, layouts, makers):
 
 
 def main():
-    makers = [Tracker, lambda scene: Tracker(scene, Tuning(geodesics=0))]
+    makers = [Tracker, lambda scene: Tracker(scene, Tuning(geodesics=False))]
     makers += [lambda scene, mps=mps: GateTracker(scene, mps) for mps in WIDENING_MPS]
     print_row("Case", "Geodesics", "Filter alone", *(f"Gate, {mps} m/s" for mps in WIDENING_MPS), "Gaps")
     counts = {case.name: count(case, layouts, makers) for case, layouts in CASES.items()}

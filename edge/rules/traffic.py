@@ -61,6 +61,7 @@ class _Journey:
         self._t_s = self._moved_s = t_s
         self._stature, self._most_riding = person.stature, 0.0
         self._ridden_m = self._rolled_m = self._walked_m = 0.0
+        self._rolled_briskly = False
 
     def update(self, t_s: float, person: Person, place: Place, riders: list[Person], bikes_detected: bool) -> None:
         step_s, self._t_s, self.seen = min(t_s - self._t_s, LONGEST_STEP_S), t_s, person
@@ -73,10 +74,14 @@ class _Journey:
         in_road, follows = _in_road(place) or (_round_corner(place) and person.has_bike), _follows_road(place)
         rolls = (in_road or _round_corner(place)) and follows and person.speed_mps > WALKING_MPS and not self.on_foot
         self._rolled_m = min(_stretch_m(self._rolled_m, rolls, step_m), 2 * ROLLED_M)
-        # Few on foot keep to a traffic lane, so there half the usual evidence of a bike will do.
-        bike_in_lane = place.road_m >= KERBSIDE_M and person.riding >= RIDING / 2 and self._stature >= SEATED
-        came_along_road = rolls and (person.has_bike or bike_in_lane) and self._rolled_m >= ROLLED_M
-        rides = in_road and not person.lying and (came_along_road or self._rides(person, place, riders))
+        brisk = person.speed_mps >= BRISK_MPS and person.age_s >= SETTLED_S
+        self._rolled_briskly = self._rolled_m > 0 and (self._rolled_briskly or (rolls and brisk))
+        # Few on foot keep to a traffic lane or go so fast, so then half the usual evidence of a bike will do.
+        unlike_walker = place.road_m >= KERBSIDE_M or self._rolled_briskly
+        has_bike = person.has_bike or (unlike_walker and person.riding >= RIDING / 2 and self._stature >= SEATED)
+        came_along_road = rolls and has_bike and self._rolled_m >= ROLLED_M
+        rides = came_along_road or self._rides(person, place, riders) or self._queues(person, place, riders)
+        rides = rides and in_road and not person.lying
         walks = not rides and self._walks(person, place, bikes_detected)
         self._ridden_m = _stretch_m(self._ridden_m, rides, step_m)
         self._walked_m = _stretch_m(self._walked_m, walks, step_m)
@@ -111,6 +116,13 @@ class _Journey:
         # They creep or wait in a lane. Alone on the bars, that may be someone who has stopped half-way over.
         return from_kerb_m >= KERBSIDE_M and (not on_bars or gap_m < QUEUE_M)
 
+    def _queues(self, person: Person, place: Place, riders: list[Person]) -> bool:
+        """Whether they are hemmed in by riders, in a lane short of the bars. A queue hides most of their own bike."""
+        if self.on_foot or self._stature < SEATED or self._most_riding < RIDING / 2 or _heads_across(person, place):
+            return False
+        beside = sum(rider.gap_m(person) < QUEUE_M for rider in riders if rider.track != person.track)
+        return beside >= 2 and place.inside_m < 0 and place.road_m >= KERBSIDE_M
+
     def _walks(self, person: Person, place: Place, bikes_detected: bool) -> bool:
         """Whether it is of someone who uses the pavement or the crossing, or has come off their bike."""
         slow = person.speed_mps < JOGGING_MPS
@@ -121,7 +133,9 @@ class _Journey:
                 return False
             return slow and place.inside_m > -NEAR_M and min(place.road_m, place.end_m) < -PAVEMENT_M
         if _heads_across(person, place):
-            return slow or place.inside_m > 0
+            # A new track's heading is noise, most of all at the picture's edge, and so far off it can wait.
+            too_soon = person.age_s < SETTLED_S and place.inside_m < -NEAR_M
+            return (slow and not too_soon) or place.inside_m > 0
         if not self.in_traffic:
             return False
         on_own_feet = bikes_detected and person.riding < NO_BIKE and person.speed_mps < BRISK_MPS

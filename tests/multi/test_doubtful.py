@@ -50,6 +50,37 @@ def test_weak_boxes_of_ever_different_sizes_are_still_one_walker():
     assert believed_s(watch(found_at, 5)) < 2
 
 
+@pytest.mark.parametrize("fps", [4, 7])
+@pytest.mark.parametrize("score", [0.35, 0.65])
+def test_boxes_that_leave_out_the_legs_by_turns_add_up_as_whole_ones_do(fps, score):
+    def found_at(t_s, cuts):
+        found = replace(detect([[-4 + 1.3 * t_s, 6]], score=score), foreground=np.ones(1))
+        found.boxes_ltrb[:, 3] -= cuts[round(fps * t_s) % 4] * np.ptp(found.boxes_ltrb[0, 1::2])
+        return found
+
+    whole_s = believed_s(watch(lambda t_s: found_at(t_s, (0, 0, 0, 0)), 5, fps))
+    assert believed_s(watch(lambda t_s: found_at(t_s, (0, 0.3, 0.1, 0.4)), 5, fps)) < whole_s + 0.6 < 2
+
+
+def test_a_walker_who_is_found_only_now_and_then_is_followed_by_their_stride():
+    def found_at(t_s):
+        places = [[-4 + 1.6 * t_s, 0]] * (round(4 * t_s) % 2 == 0)
+        return replace(detect(places, score=0.4), foreground=np.ones(len(places)))
+
+    assert believed_s(watch(found_at, 5, fps=4)) < 2.1
+
+
+def test_a_post_whose_weak_boxes_end_at_ever_different_rows_has_not_walked():
+    rng = np.random.default_rng(0)
+
+    def found_at(_):
+        found = detect([[0, 6]], score=0.35)
+        found.boxes_ltrb[:, 3] += rng.uniform(-0.3, 0.2) * np.ptp(found.boxes_ltrb[0, 1::2])
+        return found
+
+    assert believed_s(watch(found_at, 30)) == np.inf
+
+
 def test_a_weak_box_that_goes_along_on_someone_is_nobody_else():
     def found_at(t_s):
         person = detect([[t_s - 4, 0]])

@@ -11,7 +11,7 @@ from trackers.ground.occluders import Block
 from trackers.ground.scene import Scene
 from trackers.ground.view import FOOTPRINTS, depth_inside_m
 from trackers.multi import geodesic
-from trackers.multi.state import STATE, WINDOW, Tuning
+from trackers.multi.state import STATE, WINDOW
 from trackers.multi.tracker import Tracker
 
 CONTEXT = Tracker(SHELTERED)._context[0]
@@ -19,7 +19,7 @@ CONTEXT = Tracker(SHELTERED)._context[0]
 
 def reference(start_m, velocity_mps, cell_m, steps):
     """The recursion as it is written down, over the whole window."""
-    view, p = CONTEXT["scene"], Tuning()
+    view = CONTEXT["scene"]
     cells = list(itertools.product(range(1, WINDOW - 1), repeat=2))
     speed = np.linalg.norm(velocity_mps)
     costs = np.full((WINDOW, WINDOW), np.inf)
@@ -29,16 +29,18 @@ def reference(start_m, velocity_mps, cell_m, steps):
         before, costs = costs, np.full_like(costs, np.inf)
         for i, j in cells:
             reached = before[i - 1 : i + 2, j - 1 : j + 2].min()
-            if reached > before.min() + p.beam_s:
+            if reached > before.min() + geodesic.BEAM_S:
                 continue
             moved = (np.array([i, j]) - 20) * cell_m
-            variance = p.plausible_variance * (t_s * max(speed, p.walk_mps)) ** 2 + cell_m**2
-            plausible = np.exp(-np.sum((moved - p.lead * t_s * velocity_mps) ** 2) / (2 * variance))
-            if plausible < p.feasible or depth_inside_m(view, FOOTPRINTS, *(start_m + moved)) > wall_m:
+            variance = geodesic.PLAUSIBLE_VARIANCE * (t_s * max(speed, geodesic.WALK_MPS)) ** 2 + cell_m**2
+            plausible = np.exp(-np.sum((moved - geodesic.LEAD * t_s * velocity_mps) ** 2) / (2 * variance))
+            if plausible < geodesic.FEASIBLE or depth_inside_m(view, FOOTPRINTS, *(start_m + moved)) > wall_m:
                 continue
             cosine = moved @ velocity_mps / (np.linalg.norm(moved) * speed) if moved.any() and speed else 1
-            direction = np.exp(-(min(speed / p.walk_mps, 1) ** 2) * (cosine - 1) ** 2 / (2 * p.direction_variance))
-            occlusion = 1 - p.detector_belief * (1 - geodesic.cover(view, *(start_m + moved), CONTEXT["tuning"]))
+            direction = np.exp(
+                -(min(speed / geodesic.WALK_MPS, 1) ** 2) * (cosine - 1) ** 2 / (2 * geodesic.DIRECTION_VARIANCE)
+            )
+            occlusion = 1 - geodesic.DETECTOR_BELIEF * (1 - geodesic.cover(view, *(start_m + moved)))
             costs[i, j] = reached + geodesic.STEP_S * (1 - occlusion * plausible * direction)
     return costs
 
@@ -51,7 +53,7 @@ def test_the_kernel_follows_the_equations(seed):
     state["seen"] = [*rng.uniform([-3, -2], [3, 2]), *rng.normal(0, 1, 2)]
     steps = rng.integers(1, 10)
     for _ in range(steps):
-        geodesic.step(CONTEXT["scene"], state, CONTEXT["tuning"])
+        geodesic.step(CONTEXT["scene"], state)
     np.testing.assert_allclose(
         state["costs"], reference(*state["seen"].reshape(2, 2), state["cell_m"], steps), atol=1e-5
     )

@@ -195,13 +195,3 @@ def test_a_new_scene_keeps_the_tracks_unless_the_calibration_changed():
     assert tracker.predict(2.1)["id"].tolist() == [1]
     tracker.set_scene(Scene(true_camera(height_m=7)))
     assert not len(tracker.predict(2.2))
-
-
-@pytest.mark.parametrize("lowest_px", [720, np.inf], ids=["ends at the edge", "guesses the whole"])
-def test_a_cut_box_is_reported_as_the_detector_draws_it(lowest_px):
-    tracker = Tracker(OPEN)
-    for t_s in np.arange(0, 6.1, 0.1):
-        found = detect([[0, -2 - t_s]])
-        found.boxes_ltrb[0, 3] = min(found.boxes_ltrb[0, 3], lowest_px)
-        people = step(tracker, t_s, found)
-    np.testing.assert_allclose(people["box_ltrb"], found.boxes_ltrb, atol=8)

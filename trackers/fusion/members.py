@@ -1,28 +1,45 @@
 """What the fusion keeps about each camera's track."""
 
+from typing import Protocol
+
 import numpy as np
 
 from trackers.arrays import Array
 from trackers.jit import kernel
+from trackers.records import dtype_of
 
 CURRENT_S = 1.0  # for which a track that is missed still says where someone is
 TENURE_S = 5.0  # from then on, a track's claim to an id grows no stronger
 
-MEMBER = np.dtype(
-    [
-        ("camera", np.int64),
-        ("track", np.int64),  # its id in that camera
-        ("earlier", np.int64),  # its row in the last update, or -1
-        ("person", np.int64),  # whose it is; 0 until that is known
-        ("tenure_s", np.float64),  # for which it has been seen as that person
-        ("current", np.bool_),  # its camera has them in sight, but for a miss or two
-        ("current_s", np.float64),  # without a break
-        ("outdated", np.bool_),  # its camera has lost them, and another has seen them since
-        ("silent", np.bool_),  # outdated, or of a camera that is not heeded: it only keeps their id
-        ("empty_s", np.float64),  # of looks at where they should be, by all cameras, since any last saw them
-    ],
-    align=True,
-)
+
+class Track(Protocol):
+    """What the fusion's kernels use of a TRACK record."""
+
+    xy_m: Array
+    velocity_mps: Array
+    covariance: Array
+    age_s: float
+    unlooked_s: float
+    riding: float
+    stature: float
+    lying: bool
+    located: bool
+
+
+class Member:
+    camera: int
+    track: int  # its id in that camera
+    earlier: int  # its row in the last update, or -1
+    person: int  # whose it is; 0 until that is known
+    tenure_s: float  # for which it has been seen as that person
+    current: bool  # its camera has them in sight, but for a miss or two
+    current_s: float  # without a break
+    outdated: bool  # its camera has lost them, and another has seen them since
+    silent: bool  # outdated, or of a camera that is not heeded: it only keeps their id
+    empty_s: float  # of looks at where they should be, by all cameras, since any last saw them
+
+
+MEMBER = dtype_of(Member)
 
 
 @kernel

@@ -1,10 +1,9 @@
 """One record for each person, from all their tracks."""
 
-from typing import Any
-
 import numpy as np
 
 from trackers.arrays import Array
+from trackers.fusion.members import Track
 from trackers.fusion.pairs import CALIBRATION_M, INFLATION
 from trackers.jit import kernel
 
@@ -55,7 +54,7 @@ def merge(tracks: Array, members: Array, people: Array) -> Array:
 
 
 @kernel
-def _add(person: Any, track: Any, weight: float) -> None:
+def _add(person: Track, track: Track, weight: float) -> None:
     floor = CALIBRATION_M**2 / INFLATION
     _blend(person.xy_m, track.xy_m, person.covariance, track.covariance, POSITION, floor * (weight == 1), floor)
     _blend(person.velocity_mps, track.velocity_mps, person.covariance, track.covariance, VELOCITY, 0.0, 0.0)

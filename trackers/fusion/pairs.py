@@ -1,10 +1,9 @@
 """Which tracks, of different cameras, are of one person."""
 
-from typing import Any
-
 import numpy as np
 
 from trackers.arrays import Array
+from trackers.fusion.members import Track
 from trackers.jit import kernel
 
 # A filter takes each box's error for a fresh one, but most of it lasts: real deviations are twice what it claims.
@@ -19,7 +18,7 @@ LOYALTY = 1.0  # added for tracks that were one person a moment ago
 
 
 @kernel
-def likeness(a: Any, b: Any) -> float:
+def likeness(a: Track, b: Track) -> float:
     """The log ratio by which two tracks are likelier to be one person than two, from this moment alone."""
     dx, dy = a.xy_m[0] - b.xy_m[0], a.xy_m[1] - b.xy_m[1]
     if not dx**2 + dy**2 < FAR_M**2:
@@ -84,5 +83,5 @@ def group(members: Array, evidence: Array) -> Array:
 
 
 @kernel
-def _gain(members: Array, evidence: Array, i: Any, j: Any) -> float:
+def _gain(members: Array, evidence: Array, i: int | np.intp, j: int | np.intp) -> float:
     return float(evidence[i, j] + LOYALTY * (members[i].person == members[j].person > 0))

@@ -12,7 +12,7 @@ from trackers.multi.tracker import Tracker
 
 LOOK_S = 0.2  # the most that one look counts for
 DOUBTED_S, GHOST_S = 0.45, 2.0  # of empty looks, from which a hidden person is not located, and is not there
-LEAVING_S = 2.0  # whoever is lost so shortly before the area's edge has probably gone over it
+LEAVING_S = 3.0  # whoever is lost so shortly before the area's edge has probably gone over it
 
 
 class Fusion:

@@ -5,7 +5,9 @@ that covers it stands. A place on the ground is in shadow when a person there wo
 something that stands lower in the picture. So shadows cost nothing until someone asks about a place.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
@@ -15,6 +17,9 @@ from trackers.ground.camera import MAX_DEPTH_M, Camera
 from trackers.ground.occluders import Block
 from trackers.ground.scene import Scene, inside
 from trackers.jit import kernel
+
+if TYPE_CHECKING:  # a view is built with this module
+    from trackers.ground.view import View
 
 ROWS, COLUMNS = 108, 192
 NOTHING, NEAREST = -32000, 32000
@@ -59,7 +64,7 @@ def _block_rows(camera: Camera, block: Block, pixels: Array) -> Array:
 
 
 @kernel
-def reset_shadows(view: Any, vehicles_ltrb: Array) -> None:
+def reset_shadows(view: View, vehicles_ltrb: Array) -> None:
     """Start a frame with the solid things: the static occluders and the vehicles."""
     _copy(view.fixed_fronts, view.solid_fronts)
     for box in vehicles_ltrb:
@@ -75,7 +80,7 @@ def _copy(source: Array, target: Array) -> None:
 
 
 @kernel
-def cast_shadow(view: Any, fronts: Array, box_ltrb: Array) -> None:
+def cast_shadow(view: View, fronts: Array, box_ltrb: Array) -> None:
     left, top, right, bottom = box_ltrb[0], box_ltrb[1], box_ltrb[2], box_ltrb[3]
     if not abs(left) + abs(top) + abs(right) + abs(bottom) < 1e6:  # NaN too
         return
@@ -87,7 +92,7 @@ def cast_shadow(view: Any, fronts: Array, box_ltrb: Array) -> None:
 
 
 @kernel
-def patch(view: Any, u_px: float, v_px: float) -> tuple[int, int]:
+def patch(view: View, u_px: float, v_px: float) -> tuple[int, int]:
     """A pixel's row and column in the buffer; the row is -1 outside the picture."""
     if not (0 <= u_px < view.width_px and 0 <= v_px < view.height_px):
         return -1, 0
@@ -95,14 +100,14 @@ def patch(view: Any, u_px: float, v_px: float) -> tuple[int, int]:
 
 
 @kernel
-def covered(view: Any, fronts: Array, u_px: float, v_px: float, foot_v_px: float) -> bool:
+def covered(view: View, fronts: Array, u_px: float, v_px: float, foot_v_px: float) -> bool:
     """Whether something hides this pixel of a person who stands at `foot_v_px`."""
     row, column = patch(view, u_px, v_px)
     return row >= 0 and fronts[row, column] > foot_v_px + 1
 
 
 @kernel
-def hidden_share(view: Any, fronts: Array, u_px: float, foot_v_px: float, height_px: float) -> float:
+def hidden_share(view: View, fronts: Array, u_px: float, foot_v_px: float, height_px: float) -> float:
     """How much of a person is covered, from 0 to 1, judged at the head, both shoulders and the legs."""
     share = 0.0
     for across, up in ((0.0, 0.88), (-0.1, 0.65), (0.1, 0.65), (0.0, 0.3)):

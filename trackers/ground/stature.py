@@ -4,13 +4,18 @@ Points on the ground say little about the vertical when they are few or rough. S
 starts this model, and the people who walk by refine it.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from trackers.arrays import Array
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
 from trackers.jit import kernel
+
+if TYPE_CHECKING:  # a view is built with this module
+    from trackers.ground.view import View
 
 TRUSTED, UNTRUSTED = 0.1, 2.0  # the starting model's relative error
 SAMPLE_SPREAD = 0.3  # far above people's real spread, since one person gives many samples
@@ -32,19 +37,19 @@ def fit_sizes(camera: Camera) -> tuple[Array, Array]:
 
 
 @kernel
-def adult_height_px(view: Any, foot_v_px: float, depth_m: float) -> float:
+def adult_height_px(view: View, foot_v_px: float, depth_m: float) -> float:
     return max(view.sizes[0] + view.sizes[1] * _row(view, foot_v_px), 0.2 * view.sizes[0]) / depth_m
 
 
 @kernel
-def size_variance(view: Any, foot_v_px: float) -> float:
+def size_variance(view: View, foot_v_px: float) -> float:
     """The model's own relative variance."""
     row, c = _row(view, foot_v_px), view.sizes_covariance
     return (c[0, 0] + 2 * row * c[0, 1] + row * row * c[1, 1]) / adult_height_px(view, foot_v_px, 1.0) ** 2
 
 
 @kernel
-def learn_size(view: Any, foot_v_px: float, depth_m: float, height_px: float) -> None:
+def learn_size(view: View, foot_v_px: float, depth_m: float, height_px: float) -> None:
     """One Kalman step on the coefficients. An odd size pulls no harder than a merely unusual one."""
     row, c, scale = _row(view, foot_v_px), view.sizes_covariance, view.sizes[0]
     a, b = c[0, 0] + row * c[0, 1], c[0, 1] + row * c[1, 1]
@@ -59,5 +64,5 @@ def learn_size(view: Any, foot_v_px: float, depth_m: float, height_px: float) ->
 
 
 @kernel
-def _row(view: Any, foot_v_px: float) -> float:
+def _row(view: View, foot_v_px: float) -> float:
     return min(max(foot_v_px / view.height_px - 0.5, -0.5), 0.7)

@@ -1,7 +1,7 @@
 """A scene as one record that kernels can read, and the lookups they share."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import shapely
@@ -13,33 +13,34 @@ from trackers.ground.scene import Scene
 from trackers.ground.shadows import COLUMNS, ROWS, fixed_fronts, patches_within
 from trackers.ground.stature import fit_sizes
 from trackers.jit import kernel
+from trackers.records import dtype_of
 
 AREA, FOOTPRINTS = 0, 1
 FIELD_CELLS = 256
 FIELD_MARGIN_M = 4.0  # beyond it, distances read as they do at the margin
 
-VIEW = np.dtype(
-    [
-        ("homography", np.float64, (3, 3)),
-        ("inverse", np.float64, (3, 3)),
-        ("width_px", np.float64),
-        ("height_px", np.float64),
-        ("pixel_aspect", np.float64),
-        ("sizes", np.float64, (2,)),  # see stature.py
-        ("sizes_covariance", np.float64, (2, 2)),
-        ("fixed_fronts", np.int16, (ROWS, COLUMNS)),  # see shadows.py
-        ("solid_fronts", np.int16, (ROWS, COLUMNS)),  # with the vehicles
-        ("fronts", np.int16, (ROWS, COLUMNS)),  # and the people
-        ("ignored", np.uint8, (ROWS, COLUMNS)),
-        ("fields_m", np.float32, (2, FIELD_CELLS, FIELD_CELLS)),  # how far inside the area, and inside a footprint
-        ("field_grids_m", np.float64, (2, 3)),  # each field's origin and cell size
-    ],
-    align=True,
-)
+
+class View:
+    homography: Annotated[Array, float, (3, 3)]
+    inverse: Annotated[Array, float, (3, 3)]
+    width_px: float
+    height_px: float
+    pixel_aspect: float
+    sizes: Annotated[Array, float, 2]  # see stature.py
+    sizes_covariance: Annotated[Array, float, (2, 2)]
+    fixed_fronts: Annotated[Array, np.int16, (ROWS, COLUMNS)]  # see shadows.py
+    solid_fronts: Annotated[Array, np.int16, (ROWS, COLUMNS)]  # with the vehicles
+    fronts: Annotated[Array, np.int16, (ROWS, COLUMNS)]  # and the people
+    ignored: Annotated[Array, np.uint8, (ROWS, COLUMNS)]
+    fields_m: Annotated[Array, np.float32, (2, FIELD_CELLS, FIELD_CELLS)]  # how far inside the area, and a footprint
+    field_grids_m: Annotated[Array, float, (2, 3)]  # each field's origin and cell size
 
 
-def build_view(scene: Scene) -> Any:
-    view = np.zeros(1, VIEW)[0]
+VIEW = dtype_of(View)
+
+
+def build_view(scene: Scene) -> np.void:
+    view: np.void = np.zeros(1, VIEW)[0]
     view["homography"], view["inverse"] = scene.camera.homography, scene.camera.inverse
     view["width_px"], view["height_px"] = scene.camera.image_size
     view["pixel_aspect"] = scene.camera.pixel_aspect
@@ -65,7 +66,7 @@ def _signed_distances(shape: shapely.Geometry) -> tuple[Array, tuple[float, ...]
 
 
 @kernel
-def depth_inside_m(view: Any, field: int, x_m: float, y_m: float) -> float:
+def depth_inside_m(view: View, field: int, x_m: float, y_m: float) -> float:
     """How far a point is inside the AREA or the FOOTPRINTS; negative outside."""
     grids, values = view.field_grids_m, view.fields_m
     if grids[field, 2] == 0:  # the site has none
@@ -79,7 +80,7 @@ def depth_inside_m(view: Any, field: int, x_m: float, y_m: float) -> float:
 
 
 @kernel
-def project(view: Any, x_m: float, y_m: float) -> tuple[float, float, float]:
+def project(view: View, x_m: float, y_m: float) -> tuple[float, float, float]:
     """A ground point's pixel and depth. Points behind the camera land far outside the picture."""
     h = view.homography
     depth_m = max(h[2, 0] * x_m + h[2, 1] * y_m + h[2, 2], 0.1)
@@ -91,7 +92,7 @@ def project(view: Any, x_m: float, y_m: float) -> tuple[float, float, float]:
 
 
 @kernel
-def unproject(view: Any, u_px: float, v_px: float) -> tuple[float, float, float]:
+def unproject(view: View, u_px: float, v_px: float) -> tuple[float, float, float]:
     """A pixel's ground point and depth; NaN near or above the horizon."""
     h = view.inverse
     nearness = h[2, 0] * u_px + h[2, 1] * v_px + h[2, 2]

@@ -1,14 +1,13 @@
 """People's colours as a cue to who is who."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from trackers.arrays import Array, Detections
 from trackers.colour import BINS, add_colours, object_probability
 from trackers.jit import kernel
-from trackers.multi.state import BANDS
+from trackers.multi.state import BANDS, State
 
 SIDE = 14
 SAMPLES = SIDE * SIDE
@@ -57,7 +56,7 @@ def everyone(states: Array, live: Array) -> tuple[Array, int]:
 
 
 @kernel
-def likeness(s: Any, colours: Array, total: Array, count: int) -> float:
+def likeness(s: State, colours: Array, total: Array, count: int) -> float:
     """The mean log odds that a detection's pixels are this person's and not a distractor's."""
     odds, own = 0.0, s.colours
     for band in range(BANDS):
@@ -71,7 +70,7 @@ def likeness(s: Any, colours: Array, total: Array, count: int) -> float:
 
 
 @kernel
-def remember(s: Any, colours: Array, rate: float) -> None:
+def remember(s: State, colours: Array, rate: float) -> None:
     rate, own = rate if s.has_colours else 1.0, s.colours
     for band in range(BANDS):
         for b in range(BINS):

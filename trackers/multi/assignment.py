@@ -1,4 +1,7 @@
-"""The best pairing of rows with columns. SciPy's would do, but importing it costs the daemon 20 MB."""
+"""The best pairing of rows with columns, by Jonker and Volgenant's shortest augmenting paths.
+
+SciPy's gives the same totals, but kernels cannot call it, and importing it costs the daemon 20 MB.
+"""
 
 import numpy as np
 

@@ -4,23 +4,27 @@ A map takes one step of one cell every STEP_S, whatever the frame rate, and cost
 spent where the person cannot plausibly be costs 1.
 """
 
-from typing import Any
-
 import numpy as np
 
 from trackers.ground.shadows import covered, hidden_share
 from trackers.ground.stature import adult_height_px
-from trackers.ground.view import FOOTPRINTS, depth_inside_m, project
+from trackers.ground.view import FOOTPRINTS, View, depth_inside_m, project
 from trackers.jit import kernel
-from trackers.multi.state import WINDOW
+from trackers.multi.kalman import WALK_MPS
+from trackers.multi.state import WINDOW, State
 
 STEP_S = 0.25
 CELL_M = 0.5  # so a path moves at up to 2 m/s; a runner gets larger cells
 CENTRE = WINDOW // 2
+PLAUSIBLE_VARIANCE, DIRECTION_VARIANCE, DETECTOR_BELIEF = 1.3, 0.4, 0.7  # Possegger's own
+LEAD = 0.5  # plausible motion is centred halfway between stopping and walking on
+PARTIAL_COVER = 0.5  # few stay behind another person, or a pole, for long
+FEASIBLE, BEAM_S = 0.3, 1.0  # less plausible places, and paths this much dearer than the best, are not worth the work
+PATH_WEIGHT = 1 / STEP_S  # log likelihood per second of cost: each step is one look
 
 
 @kernel
-def begin(s: Any) -> None:
+def begin(s: State) -> None:
     """Start a map round the last detection, as wide as that position was uncertain."""
     s.cell_m = max(CELL_M, 1.3 * STEP_S * np.hypot(s.seen[2], s.seen[3]), s.seen_spread_m)
     s.costs[:] = np.inf
@@ -30,7 +34,7 @@ def begin(s: Any) -> None:
 
 
 @kernel
-def step(view: Any, s: Any, p: Any) -> None:
+def step(view: View, s: State) -> None:
     """Extend every path by one cell, and charge it for where it then is."""
     if s.steps == 0:
         begin(s)
@@ -45,14 +49,14 @@ def step(view: Any, s: Any, p: Any) -> None:
             reached[i, j] = min(costs[i, j - 1], costs[i, j], costs[i, j + 1])
 
     speed_mps, hidden_s = np.hypot(vx, vy), s.steps * STEP_S
-    ahead_x, ahead_y = p.lead * hidden_s * vx, p.lead * hidden_s * vy
-    reach_m2 = 2 * (p.plausible_variance * (hidden_s * max(speed_mps, p.walk_mps)) ** 2 + cell_m**2)
-    farthest_m2 = -np.log(p.feasible) * reach_m2
+    ahead_x, ahead_y = LEAD * hidden_s * vx, LEAD * hidden_s * vy
+    reach_m2 = 2 * (PLAUSIBLE_VARIANCE * (hidden_s * max(speed_mps, WALK_MPS)) ** 2 + cell_m**2)
+    farthest_m2 = -np.log(FEASIBLE) * reach_m2
     # Someone who hardly moves has no direction.
-    directed = min(speed_mps / p.walk_mps, 1.0) ** 2 / (2 * p.direction_variance)
+    directed = min(speed_mps / WALK_MPS, 1.0) ** 2 / (2 * DIRECTION_VARIANCE)
     # No step can jump a wall, and someone last placed inside a footprint can still get out.
     wall_m = max(-0.71 * cell_m, depth_inside_m(view, FOOTPRINTS, x0, y0) + 0.01)
-    limit, least, total, walking = s.least_cost + p.beam_s, np.inf, 0.0, 0.0
+    limit, least, total, walking = s.least_cost + BEAM_S, np.inf, 0.0, 0.0
     a, b, c = s.covariance[0, 0] + cell_m**2 / 4, s.covariance[0, 1], s.covariance[1, 1] + cell_m**2 / 4
     determinant = a * c - b * b
     extent[0], extent[1], extent[2], extent[3] = bottom, top, right, left
@@ -64,37 +68,43 @@ def step(view: Any, s: Any, p: Any) -> None:
             costs[i, j] = np.inf
             if cost > limit or off_m2 > farthest_m2 or depth_inside_m(view, FOOTPRINTS, x0 + dx, y0 + dy) > wall_m:
                 continue
-            hidden = cover(view, x0 + dx, y0 + dy, p)
+            hidden = cover(view, x0 + dx, y0 + dy)
             moved = np.sqrt(dx * dx + dy * dy) * speed_mps
             turn = 1 - (dx * vx + dy * vy) / moved if moved > 0 else 0.0
-            confidence = (1 - p.detector_belief * (1 - hidden)) * np.exp(-off_m2 / reach_m2 - directed * turn * turn)
+            confidence = (1 - DETECTOR_BELIEF * (1 - hidden)) * np.exp(-off_m2 / reach_m2 - directed * turn * turn)
             costs[i, j] = cost = cost + STEP_S * (1 - confidence)
-            weight = np.exp(-p.path_weight * (cost - s.least_cost))
+            weight = np.exp(-PATH_WEIGHT * (cost - s.least_cost))
             ex, ey = x0 + dx - s.mean[0], y0 + dy - s.mean[1]
             total += weight
-            walking += weight / (1 + (c * ex * ex - 2 * b * ex * ey + a * ey * ey) / (6 * determinant)) ** 4
+            walking += weight * _student_t((c * ex * ex - 2 * b * ex * ey + a * ey * ey) / determinant)
             if cost < least:
                 least, s.best_m[0], s.best_m[1] = cost, x0 + dx, y0 + dy
             extent[0], extent[1] = min(extent[0], i), max(extent[1], i)
             extent[2], extent[3] = min(extent[2], j), max(extent[3], j)
-    unit_m2 = np.exp(p.path_weight * (least - s.least_cost)) * cell_m**2
+    unit_m2 = np.exp(PATH_WEIGHT * (least - s.least_cost)) * cell_m**2
     s.spread_m2, s.walking = total * unit_m2, min(walking * unit_m2 / (2 * np.pi * np.sqrt(determinant)), 1.0)
     s.least_cost = least
-    s.sheltered = cover(view, s.best_m[0], s.best_m[1], p) == 1
+    s.sheltered = cover(view, s.best_m[0], s.best_m[1]) == 1
 
 
 @kernel
-def cover(view: Any, x_m: float, y_m: float, p: Any) -> float:
+def _student_t(mahalanobis_squared: float) -> float:
+    """A bivariate Student-t density of 6 degrees of freedom, over its peak: (1 + d² / n) ^ -(n + 2) / 2."""
+    return 1 / (1 + mahalanobis_squared / 6) ** 4
+
+
+@kernel
+def cover(view: View, x_m: float, y_m: float) -> float:
     """1 where an occluder or a vehicle would hide someone, less behind a person or a pole, and 0 in the open."""
     u, v, depth_m = project(view, x_m, y_m)
     height = adult_height_px(view, v, depth_m)
     if not covered(view, view.fronts, u, v - 0.6 * height, v):
         return 0.0
-    return 1.0 if hidden_share(view, view.solid_fronts, u, v, height) >= 0.75 else p.partial_cover
+    return 1.0 if hidden_share(view, view.solid_fronts, u, v, height) >= 0.75 else PARTIAL_COVER
 
 
 @kernel
-def detour_s(s: Any, x_m: float, y_m: float) -> float:
+def detour_s(s: State, x_m: float, y_m: float) -> float:
     """How much more than the best path it costs to be at a place after the next step; infinite if none leads there."""
     a, b = (x_m - s.seen[0]) / s.cell_m + CENTRE, (y_m - s.seen[1]) / s.cell_m + CENTRE
     least, costs = np.inf, s.costs

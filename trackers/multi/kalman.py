@@ -4,35 +4,42 @@ Errors are thus carried to the ground wherever the person is, and a head alone p
 feet are hidden, since the state holds their stature.
 """
 
-from typing import Any
-
 import numpy as np
 
 from trackers.arrays import Array
 from trackers.ground.stature import adult_height_px
-from trackers.ground.view import project, unproject
+from trackers.ground.view import View, project, unproject
 from trackers.jit import kernel
+from trackers.multi.state import State, Tuning
+
+Triple = tuple[float, float, float]
 
 WHOLE, NO_FEET, NO_HEAD, CENTRE_ONLY, FEET_ONLY, LYING = range(6)  # what of a box can be believed
 STATURE_SPREAD = 0.15
-ASPECT = 0.36
+STATURE_DRIFT = 0.02**2  # the variance of its log, per second: no size model is right everywhere
+ASPECT, ASPECT_SPREAD = 0.36, 0.25  # a box's width over its height, and the spread of its log
+WALK_MPS = 1.2
+VELOCITY_MEMORY_S = 30.0  # about as long as people keep to one course in a street
+RESIZE_S = 0.7  # in which a stature follows boxes of another height
+TAIL = 4.0  # degrees of freedom of the errors' Student-t distribution, the usual choice for a robust fit
+GAUSSIAN = 1e9  # as degrees of freedom
 
 
 @kernel
-def figure(view: Any, mean: Array) -> tuple[float, float, float]:
+def figure(view: View, mean: Array) -> tuple[float, float, float]:
     """A state's foot pixel and height in pixels."""
     u, v, depth_m = project(view, mean[0], mean[1])
     return u, v, adult_height_px(view, v, depth_m) * np.exp(mean[4])
 
 
 @kernel
-def aspect(view: Any, box: Array) -> float:
+def aspect(view: View, box: Array) -> float:
     """A box's true width over its height."""
     return view.pixel_aspect * (box[2] - box[0]) / (box[3] - box[1])
 
 
 @kernel
-def place_box(view: Any, s: Any) -> None:
+def place_box(view: View, s: State) -> None:
     u, v, height = figure(view, s.mean)
     if s.diverted:
         u, v, depth_m = project(view, s.best_m[0], s.best_m[1])
@@ -42,10 +49,10 @@ def place_box(view: Any, s: Any) -> None:
 
 
 @kernel
-def advance(mean: Array, covariance: Array, dt_s: float, acceleration: float, p: Any) -> None:
-    """Walk on, with a velocity that is slowly forgotten."""
-    kept = np.exp(-dt_s / p.velocity_memory_s)
-    reach_s = p.velocity_memory_s * (1 - kept)
+def advance(mean: Array, covariance: Array, dt_s: float, p: Tuning) -> None:
+    """Walk on, with a velocity that is slowly forgotten: an Ornstein-Uhlenbeck process."""
+    kept = np.exp(-dt_s / VELOCITY_MEMORY_S)
+    reach_s = VELOCITY_MEMORY_S * (1 - kept)
     for axis in range(2):
         mean[axis] += reach_s * mean[axis + 2]
         mean[axis + 2] *= kept
@@ -56,61 +63,57 @@ def advance(mean: Array, covariance: Array, dt_s: float, acceleration: float, p:
         for k in range(5):
             covariance[k, axis] += reach_s * covariance[k, axis + 2]
             covariance[k, axis + 2] *= kept
-        covariance[axis, axis] += acceleration * reach_s**3 / 3 + p.wobble * dt_s
-        covariance[axis, axis + 2] += acceleration * reach_s**2 / 2
-        covariance[axis + 2, axis] += acceleration * reach_s**2 / 2
-        covariance[axis + 2, axis + 2] += acceleration * reach_s
-    covariance[4, 4] += p.stature_drift * dt_s
+        covariance[axis, axis] += p.acceleration * reach_s**3 / 3 + p.wobble * dt_s
+        covariance[axis, axis + 2] += p.acceleration * reach_s**2 / 2
+        covariance[axis + 2, axis] += p.acceleration * reach_s**2 / 2
+        covariance[axis + 2, axis + 2] += p.acceleration * reach_s
+    covariance[4, 4] += STATURE_DRIFT * dt_s
 
 
 @kernel
-def start(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> None:
+def start(view: View, s: State, box: Array, cut: int, noise: float, p: Tuning) -> None:
     """Put a state where a box is, with no idea of its velocity."""
     mean, covariance = s.mean, s.covariance
     u, v = (box[0] + box[2]) / 2, box[3]
     mean[0], mean[1], depth_m = unproject(view, u, v)
-    mean[2] = mean[3] = s.agility = 0.0
+    mean[2] = mean[3] = 0.0
     mean[4] = np.log((box[3] - box[1]) / adult_height_px(view, v, depth_m)) if cut == WHOLE else 0.0
     covariance[:] = 0.0
     covariance[0, 0] = covariance[1, 1] = max(0.1 * depth_m, 1.0) ** 2
-    covariance[2, 2] = covariance[3, 3] = p.start_speed_mps**2
+    covariance[2, 2] = covariance[3, 3] = WALK_MPS**2
     covariance[4, 4] = STATURE_SPREAD**2
-    s.aspect = aspect(view, box) if cut == WHOLE else ASPECT
+    s.aspect = aspect(view, box) if cut in (WHOLE, NO_FEET) else ASPECT
     fuse(view, mean, covariance, box, cut, noise, p)
 
 
 @kernel
-def update(view: Any, s: Any, box: Array, cut: int, noise: float, p: Any) -> None:
-    """Fuse a box, and expect more turns of someone whose velocity needed more correction than foreseen."""
-    mean, c = s.mean, s.covariance
-    vx, vy, variance = mean[2], mean[3], c[2, 2] + c[3, 3]
-    fuse(view, mean, c, box, cut, noise, p)
+def update(view: View, s: State, box: Array, cut: int, noise: float, p: Tuning) -> None:
+    mean = s.mean
+    fuse(view, mean, s.covariance, box, cut, noise, p)
     if cut == FEET_ONLY:
         change = np.log((box[3] - box[1]) / figure(view, mean)[2])
         if abs(mean[4] + change) < abs(mean[4]):  # nearer to an adult's: their first box may have been the odd one
-            mean[4] += min(s.unseen_s / p.resize_s, 0.5) * change
+            mean[4] += min(s.unseen_s / RESIZE_S, 0.5) * change
     if cut == LYING:
         mean[2] = mean[3] = 0.0
-        return
-    surprise = ((mean[2] - vx) ** 2 + (mean[3] - vy) ** 2) / max(variance - c[2, 2] - c[3, 3], 1e-9)
-    dt_s = min(s.unseen_s, 0.5)
-    agility = s.agility * np.exp(-dt_s / p.agility_memory_s) + p.agility_gain * dt_s * (min(surprise, 10.0) - 1)
-    s.agility = min(max(agility, 0.0), np.log(p.most_agility))
 
 
 @kernel
-def draw_towards(s: Any, xy_m: Array, covariance: Array, inflation: float, floor_m: float) -> None:
+def draw_towards(s: State, xy_m: Array, covariance: Array, inflation: float, floor_m: float) -> None:
     """Fuse a position on the ground, along each principal axis of its covariance."""
     angle = np.arctan2(2 * covariance[0, 1], covariance[0, 0] - covariance[1, 1]) / 2
     prior = s.mean[0], s.mean[1], s.mean[4]
     for a, b in ((np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))):
         variance = a * a * covariance[0, 0] + 2 * a * b * covariance[0, 1] + b * b * covariance[1, 1]
         error_m = a * (xy_m[0] - prior[0]) + b * (xy_m[1] - prior[1])
-        _fuse_one(s.mean, s.covariance, prior, (a, b, 0.0), error_m, np.sqrt(inflation * variance + floor_m**2), 1e9)
+        sigma_m = np.sqrt(inflation * variance + floor_m**2)
+        _fuse_one(s.mean, s.covariance, prior, (a, b, 0.0), error_m, sigma_m, GAUSSIAN)
 
 
 @kernel
-def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise: float, p: Any) -> tuple[float, float]:
+def fuse(
+    view: View, mean: Array, covariance: Array, box: Array, cut: int, noise: float, p: Tuning
+) -> tuple[float, float]:
     """Update a state with a box. Returns the log densities of its position and of its height, in box heights."""
     u, v, depth_m = project(view, mean[0], mean[1])
     height = adult_height_px(view, v, depth_m) * np.exp(mean[4])
@@ -126,20 +129,25 @@ def fuse(view: Any, mean: Array, covariance: Array, box: Array, cut: int, noise:
     noise *= 1.0 if cut == WHOLE else 1.5
 
     error = wide * ((box[0] + box[2]) / 2 - u) / height
-    position = _fuse_one(mean, covariance, prior, (u_x, u_y, 0.0), error, p.across_noise * noise, p.tail)
+    position = _fuse_one(mean, covariance, prior, (u_x, u_y, 0.0), error, p.centre_noise * noise, TAIL)
     error, slope = (row - v) / height + up, (v_x - up * grow_x, v_y - up * grow_y, -up)
-    position += _fuse_one(mean, covariance, prior, slope, error, p.down_noise * noise, p.tail)
-    error = np.log((box[3] - box[1]) / height)
+    position += _fuse_one(mean, covariance, prior, slope, error, p.centre_noise * noise, TAIL)
     if cut in (FEET_ONLY, LYING):
         return position, 0.0
-    if cut != WHOLE:
-        return position, -0.5 * (max(error, 0.0) / STATURE_SPREAD) ** 2  # a part is no larger than the whole
-    return position, _fuse_one(mean, covariance, prior, (grow_x, grow_y, 1.0), error, p.height_noise * noise, p.tail)
+    if cut != WHOLE:  # a part is no larger than the whole
+        excess = np.log(max((min(box[3], view.height_px) - box[1]) / height, 1.0))
+        return position, -0.5 * (excess / STATURE_SPREAD) ** 2
+    error = np.log((box[3] - box[1]) / height)
+    return position, _fuse_one(mean, covariance, prior, (grow_x, grow_y, 1.0), error, p.height_noise * noise, TAIL)
 
 
 @kernel
-def _fuse_one(mean: Array, c: Array, prior: Any, slope: Any, error: float, sigma: float, tail: float) -> float:
-    """One scalar measurement, linearised at `prior` with `slope` along x, y and stature."""
+def _fuse_one(mean: Array, c: Array, prior: Triple, slope: Triple, error: float, sigma: float, tail: float) -> float:
+    """One scalar measurement, linearised at `prior` with `slope` along x, y and stature. Returns its log density.
+
+    The error is Student-t with `tail` degrees of freedom. The update is one step of reweighted least squares, and the
+    density has a Gaussian's normalising constant, which is within 7% of its own.
+    """
     a, b, d = slope
     error -= a * (mean[0] - prior[0]) + b * (mean[1] - prior[1]) + d * (mean[4] - prior[2])
     gain = (
@@ -160,7 +168,7 @@ def _fuse_one(mean: Array, c: Array, prior: Any, slope: Any, error: float, sigma
 
 
 @kernel
-def spread(view: Any, s: Any) -> tuple[float, float]:
+def spread(view: View, s: State) -> tuple[float, float]:
     """The standard deviation of the foot pixel, across and down, in pixels."""
     u, v, depth_m = project(view, s.mean[0], s.mean[1])
     h, c = view.homography, s.covariance

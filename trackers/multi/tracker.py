@@ -9,13 +9,12 @@ from trackers.ground.camera import Camera
 from trackers.ground.occupancy import GroundMap, Occupancy
 from trackers.ground.scene import Scene
 from trackers.ground.view import build_view
-from trackers.multi import appearance, association, births, geodesic, lifecycle
+from trackers.multi import appearance, association, births, geodesic, lifecycle, measurements
 from trackers.multi.assignment import assign
 from trackers.multi.state import CONTEXT, RETIRED, STATE, Tuning
 
 MAX_TRACKS = 1024
 THING_SCORE = 0.25  # a weaker detection does not keep its ground from being free
-EDGE_PX = 1.5  # a box that ends this near to the picture's edge was cut there
 START_JITTER, START_SAMPLES = 0.03, 10
 
 
@@ -26,12 +25,10 @@ class Tracker:
         self.people_seen = 0  # also the last id given
         self._context = np.zeros(1, CONTEXT)
         self._context["tuning"] = astuple(tuning or Tuning())
-        self._longest_unseen_s = (tuning or Tuning()).sheltered_s
         self._states = np.zeros(MAX_TRACKS, STATE)
         self._live = np.empty(0, np.int64)  # the slots of `_states` in use
         self._jitter = np.array([START_JITTER, START_SAMPLES])
         self._t_s = 0.0
-        self._furthest_px = -np.inf  # that any bare box has reached beyond the bottom edge
         self._detections, self._reported = Detections.not_looked(), np.empty(0, TRACK)  # of the last update
         self.set_scene(scene)
 
@@ -40,15 +37,15 @@ class Tracker:
         lifecycle.predict(self._context, self._states, self._live, max(t_s - self._t_s, 0.0))
         self._t_s = t_s
         # After an outage nobody is left, and their geodesics need not be worked out to show it.
-        self._live = self._live[self._states["unseen_s"][self._live] <= self._longest_unseen_s]
-        return self._tracks()
+        self._live = self._live[self._states["unseen_s"][self._live] <= lifecycle.SHELTERED_S]
+        return self._tracks(as_detected=False)
 
     def foresee(self, t_s: float) -> Array:
         """What `predict` would give, with nothing changed."""
         states, tracks = self._states[self._live], np.empty(len(self._live), TRACK)
         lifecycle.predict(self._context, states, np.arange(len(states)), max(t_s - self._t_s, 0.0))
-        lifecycle.report(self._context, states, np.arange(len(states)), tracks)
-        return tracks[tracks["unseen_s"] <= self._longest_unseen_s]
+        lifecycle.report(self._context, states, np.arange(len(states)), tracks, False)
+        return tracks[tracks["unseen_s"] <= lifecycle.SHELTERED_S]
 
     def guide(self, advice: Array) -> None:
         """After an update: where other cameras see some of the people, as TRACK records."""
@@ -60,10 +57,12 @@ class Tracker:
         self._detections = detections
         scores = _plain(detections.scores)
         riding, foreground = _for_each(detections.riding, scores), _for_each(detections.foreground, scores)
-        rows = association.measure(context, _plain(detections.boxes_ltrb), scores, riding, foreground, self._jitter[0])
+        rows = measurements.measure(context, _plain(detections.boxes_ltrb), scores, riding, foreground, self._jitter[0])
         colours = appearance.NO_COLOURS
         if detections.colours is not None:
-            colours = np.asarray(detections.colours, np.float32)[rows[:, association.INDEX].astype(int)]
+            colours = np.asarray(detections.colours, np.float32)[rows[:, measurements.INDEX].astype(int)]
+            # People found in a picture are reported whole. Only bare boxes are answered as their maker drew them.
+            rows[:, measurements.CLIPPED] = 0
         if len(detections.followed):
             lifecycle.nudge(context, states, live, _plain(detections.followed), self._jitter[0])
         lifecycle.look(context, states, live, _plain(detections.looked_ltrb), _plain(detections.vehicles_ltrb))
@@ -79,8 +78,8 @@ class Tracker:
             )
             live = live[states["evidence"][live] > RETIRED]
         self._live = live
-        self._reported = self._tracks()
-        return self._as_drawn(self._reported, detections)
+        self._reported = self._tracks(as_detected=True)
+        return self._reported
 
     def set_scene(self, scene: Scene) -> None:
         """Change the fixed things. Tracks stay, unless the calibration has changed the meaning of their positions."""
@@ -117,27 +116,12 @@ class Tracker:
         tracker.update(appearance.with_colours(person, np.zeros((100, 100, 3), np.uint8), 100))
         return tracker
 
-    def _as_drawn(self, tracks: Array, detections: Detections) -> Array:
-        """Some detectors guess at the whole of a person whom the picture cuts, and others stop at its edge.
-
-        Bare boxes are answered in their maker's way. People who were found in a picture are reported whole.
-        """
-        size_px = self._scene.camera.image_size
-        if detections.colours is None and len(detections.scores):
-            self._furthest_px = max(self._furthest_px, detections.boxes_ltrb[:, 3].max() - size_px[1])
-        if abs(self._furthest_px) > EDGE_PX:
-            return tracks
-        tracks, boxes = tracks.copy(), tracks["box_ltrb"].clip(0, (*size_px, *size_px))
-        shown = (boxes[:, 2:] > boxes[:, :2]).all(1)
-        tracks["box_ltrb"][shown] = boxes[shown]
-        return tracks
-
     def _return_gains(self, live: Array, rows: Array, colours: Array) -> tuple[Array, Array, Array]:
         return births.return_gains(self._context, self._states, live, rows, colours)
 
-    def _tracks(self) -> Array:
+    def _tracks(self, as_detected: bool) -> Array:
         tracks = np.empty(len(self._live), TRACK)
-        lifecycle.report(self._context, self._states, self._live, tracks)
+        lifecycle.report(self._context, self._states, self._live, tracks, as_detected)
         return tracks
 
 
