@@ -1,10 +1,12 @@
 """The arrays that stages exchange. Boxes are left, top, right and bottom, in the calibration's pixels."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from trackers.records import dtype_of
 
 Array = NDArray[Any]
 
@@ -41,23 +43,23 @@ class Detections:
         return cls(np.empty((0, 4)), np.empty(0), np.empty((0, 4)), blind=blind)
 
 
-# Tracks are an array of these records, one for each person or candidate.
-TRACK = np.dtype(
-    [
-        ("id", np.int64),  # from 1, never reused; 0 for a candidate, which does not count as a person yet
-        ("xy_m", np.float64, (2,)),
-        ("velocity_mps", np.float64, (2,)),
-        ("covariance", np.float64, (4, 4)),  # of x, y, vx, vy
-        ("box_ltrb", np.float64, (4,)),
-        ("age_s", np.float64),
-        ("unseen_s", np.float64),  # since the last detection
-        ("unlooked_s", np.float64),  # since the detector last looked at this place
-        ("riding", np.float64),  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
-        ("stature", np.float64),  # their box's height, over that of an adult who stood there
-        ("lying", np.bool_),  # by the shape of their last detection
-        ("hidden", np.bool_),  # looked for and not found: behind something, or missed
-        ("faint", np.bool_),  # a candidate from weak detections alone, who is believed only if they walk
-        ("located", np.bool_),  # a person whose position is good enough to report
-    ],
-    align=True,
-)
+class Track:
+    """Tracks are an array of these records, one for each person or candidate."""
+
+    id: int  # from 1, never reused; 0 for a candidate, which does not count as a person yet
+    xy_m: Annotated[Array, float, 2]
+    velocity_mps: Annotated[Array, float, 2]
+    covariance: Annotated[Array, float, (4, 4)]  # of x, y, vx, vy
+    box_ltrb: Annotated[Array, float, 4]
+    age_s: float
+    unseen_s: float  # since the last detection
+    unlooked_s: float  # since the detector last looked at this place
+    riding: float  # 0 to 1: how consistently the detector has seen a bicycle or motorcycle with them
+    stature: float  # their box's height, over that of an adult who stood there
+    lying: bool  # by the shape of their last detection
+    hidden: bool  # looked for and not found: behind something, or missed
+    faint: bool  # a candidate from weak detections alone, who is believed only if they walk
+    located: bool  # a person whose position is good enough to report
+
+
+TRACK = dtype_of(Track)

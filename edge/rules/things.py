@@ -1,7 +1,7 @@
 """What the detector found that is none of the people who are tracked."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from trackers.boxes import area, overlap, shared_area
 from trackers.fusion.ground import JoinedMap
 from trackers.ground.view import unproject
 from trackers.jit import kernel
-from trackers.multi.association import lies
+from trackers.multi.measurements import lies
+from trackers.records import dtype_of
 
 OWN_SHARE = 0.5  # of a box that lies inside a tracked person's, from which it is theirs
 SAME_OVERLAP = 0.5  # intersection over union
@@ -18,19 +19,19 @@ STANDING_MPS = 0.3
 # An upright thing that is found so often, over so long, with nobody standing there, is a fixture such as a bollard.
 FIXTURE_LOOKS, FIXTURE_S, FORGOTTEN_S, MOST_REMEMBERED = 5, 10.0, 30.0, 64
 
-THING = np.dtype(
-    [
-        ("box_ltrb", np.float64, (4,)),
-        ("xy_m", np.float64, (2,)),
-        ("lying", np.bool_),
-        ("round_someone", np.bool_),  # it takes in a tracked person, as they and their shadow or companion would
-        ("looks", np.int64),  # that have found it; 0 in a free slot
-        ("first_s", np.float64),
-        ("last_s", np.float64),
-        ("fixture_s", np.float64),  # since when it has been one; infinite for anything else
-    ],
-    align=True,
-)
+
+class Thing:
+    box_ltrb: Annotated[Array, float, 4]
+    xy_m: Annotated[Array, float, 2]
+    lying: bool
+    round_someone: bool  # it takes in a tracked person, as they and their shadow or companion would
+    looks: int  # that have found it; 0 in a free slot
+    first_s: float
+    last_s: float
+    fixture_s: float  # since when it has been one; infinite for anything else
+
+
+THING = dtype_of(Thing)
 
 
 class Untracked:
@@ -117,6 +118,6 @@ def _remember(t_s: float, box: Array, remembered: Array) -> float:
 
 
 @kernel
-def _copy_box(box: Array, thing: Any) -> None:
+def _copy_box(box: Array, thing: Thing) -> None:
     for edge in range(4):
         thing.box_ltrb[edge] = box[edge]

@@ -1,7 +1,5 @@
 """What the fusion keeps about each camera's track."""
 
-from typing import Protocol
-
 import numpy as np
 
 from trackers.arrays import Array
@@ -10,20 +8,6 @@ from trackers.records import dtype_of
 
 CURRENT_S = 1.0  # for which a track that is missed still says where someone is
 TENURE_S = 5.0  # from then on, a track's claim to an id grows no stronger
-
-
-class Track(Protocol):
-    """What the fusion's kernels use of a TRACK record."""
-
-    xy_m: Array
-    velocity_mps: Array
-    covariance: Array
-    age_s: float
-    unlooked_s: float
-    riding: float
-    stature: float
-    lying: bool
-    located: bool
 
 
 class Member:

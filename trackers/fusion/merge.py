@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from trackers.arrays import Array
-from trackers.fusion.members import Track
+from trackers.arrays import Array, Track
 from trackers.fusion.pairs import CALIBRATION_M, INFLATION
 from trackers.jit import kernel
 

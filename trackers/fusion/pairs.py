@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from trackers.arrays import Array
-from trackers.fusion.members import Track
+from trackers.arrays import Array, Track
 from trackers.jit import kernel
 
 # A filter takes each box's error for a fresh one, but most of it lasts: real deviations are twice what it claims.

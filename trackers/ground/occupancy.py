@@ -1,7 +1,6 @@
 """What is known of each place on the ground: occupied, seen to be free, or hidden. Hidden is never free."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +11,7 @@ from trackers.ground.camera import MAX_DEPTH_M
 from trackers.ground.scene import Scene
 from trackers.ground.shadows import hidden_share, patch, patch_centres
 from trackers.ground.stature import adult_height_px
-from trackers.ground.view import AREA, FOOTPRINTS, build_view, depth_inside_m, project
+from trackers.ground.view import AREA, FOOTPRINTS, View, build_view, depth_inside_m, project
 from trackers.jit import kernel
 
 HIDDEN, FREE, OCCUPIED = 0, 1, 2
@@ -129,7 +128,7 @@ def _doubts(views: Array, looked_ltrb: Array, things_ltrb: Array, smallest_px: f
 
 
 @kernel
-def _shadow(view: Any, u: float, v: float, height: float) -> int:
+def _shadow(view: View, u: float, v: float, height: float) -> int:
     """What hides a person whose feet are at a pixel: the most lasting of the causes."""
     if hidden_share(view, view.fronts, u, v, height) < HIDDEN_SHARE:
         return 0

@@ -10,7 +10,6 @@ from trackers.jit import kernel
 from trackers.multi import appearance, geodesic
 from trackers.multi.kalman import ASPECT_SPREAD, FEET_ONLY, NO_FEET, STATURE_SPREAD, WHOLE, figure, fuse, spread
 from trackers.multi.measurements import CUT, FOREGROUND, NOISE, PLAIN, SAME_FEET, SCORE, X, Y, resized
-from trackers.multi.measurements import lies as lies
 from trackers.multi.state import STRONG_SCORE, State, Tuning
 
 GATE = 4.0  # standard deviations

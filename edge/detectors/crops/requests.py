@@ -1,10 +1,10 @@
 """The crops that tracks, blobs and vehicles ask for. See mosaic.py for what a crop is."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from trackers.arrays import Array
+from trackers.arrays import Array, Track
 from trackers.boxes import area, shared_area
 from trackers.jit import kernel
 
@@ -56,7 +56,7 @@ def round_tracks(tracks: Array, beat: bool, chart: Chart) -> Array:
 
 
 @kernel
-def _patience_s(track: Any) -> float:
+def _patience_s(track: Track) -> float:
     """How long someone can go without a look; 0 is every beat. Motion will tell if they move off or come back."""
     settled = track.age_s >= (YOUNG_S if track.id else UNDECIDED_S)
     still = np.hypot(track.velocity_mps[0], track.velocity_mps[1]) < STILL_MPS and not (track.id and track.hidden)

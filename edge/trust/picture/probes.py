@@ -10,6 +10,7 @@ from trackers.arrays import Array
 from trackers.boxes import within_any
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
 from trackers.jit import kernel
+from trackers.records import dtype_of
 
 GRID = (20, 14)  # of probes over the whole picture
 STRETCH_M = 2.0  # of kerb that is judged by itself, where there are no more than MAX_STRETCHES
@@ -25,12 +26,19 @@ WHITE = 245.0
 LEFT_OUT = 1e9
 
 # What is measured in each region, in grey levels. Detail is the RMS second difference, less the noise's part.
-MEASURE = np.dtype(
-    [
-        (name, "f8")
-        for name in ("level", "burnt_share", "noise", "fine_detail", "detail", "detail_across", "detail_down")
-    ]
-)
+
+
+class Measure:
+    level: float
+    burnt_share: float
+    noise: float
+    fine_detail: float
+    detail: float
+    detail_across: float
+    detail_down: float
+
+
+MEASURE = dtype_of(Measure)
 
 
 class Reading(NamedTuple):

@@ -1,11 +1,12 @@
 """What one look says of the whole picture, and of each place where people must be seen."""
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from edge.config import CameraSite
+from edge.trust.picture.probes import Measure
 from trackers.arrays import Array
 from trackers.jit import kernel
 
@@ -51,7 +52,7 @@ def needs_of(site: CameraSite) -> Needs:
     return needs._replace(least_sharpness=THERMAL_SHARPNESS, thermal=True) if site.camera.thermal else needs
 
 
-def only_blur(place: Any) -> bool:
+def only_blur(place: np.void) -> bool:
     return bool(place["fine_detail"] < SHARP * place["detail"])
 
 
@@ -66,7 +67,7 @@ def read_signs(measures: Array, needs: Needs) -> Array:
 
 
 @kernel
-def _picture_sign(picture: Any, needs: Needs) -> Sign:
+def _picture_sign(picture: Measure, needs: Needs) -> Sign:
     """Not judged for brightness: round a lamp-lit crossing the picture may be black, and above a sunlit one white."""
     if _featureless(picture):
         return Sign.COVERED
@@ -76,7 +77,7 @@ def _picture_sign(picture: Any, needs: Needs) -> Sign:
 
 
 @kernel
-def _place_sign(place: Any, picture: Any, needs: Needs) -> Sign:
+def _place_sign(place: Measure, picture: Measure, needs: Needs) -> Sign:
     """Not judged against the usual, which a person or a parked car would set."""
     light = min(max(picture.level, place.level / GROUND_RANGE), place.level * GROUND_RANGE)
     light = THERMAL_LEVEL if needs.thermal else light
@@ -91,22 +92,22 @@ def _place_sign(place: Any, picture: Any, needs: Needs) -> Sign:
 
 
 @kernel
-def _featureless(measure: Any) -> bool:
+def _featureless(measure: Measure) -> bool:
     return bool(measure.detail < min(_left_behind(measure), max(FAINT_CONTRAST * measure.level, FAINT_LEVELS)))
 
 
 @kernel
-def _may_be_bare_paving(place: Any, picture: Any) -> bool:
+def _may_be_bare_paving(place: Measure, picture: Measure) -> bool:
     """In poor light its grain cannot be seen. But it is among the best lit things in view, and a cover is unlit."""
     return bool(_left_behind(place) > FAINT_CONTRAST * place.level and place.level > picture.level)
 
 
 @kernel
-def _left_behind(measure: Any) -> float:
+def _left_behind(measure: Measure) -> float:
     """The detail that rounding, uneven light and the error in the noise's share leave in a plain picture."""
     return float(1.0 + 0.005 * measure.level + 1.1 * measure.noise)
 
 
 @kernel
-def _streaked(measure: Any) -> bool:
+def _streaked(measure: Measure) -> bool:
     return bool(max(measure.detail_down, 1.5 * measure.noise) < LEAST_DOWN_OVER_ACROSS * measure.detail_across)

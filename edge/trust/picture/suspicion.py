@@ -1,10 +1,10 @@
-"""What one tile usually shows, and for how long it has shown something suspect. `tile` is a TILE and `view` a VIEW."""
-
-from typing import Any
+"""What one tile usually shows, and for how long it has shown something suspect."""
 
 import numpy as np
 
+from edge.trust.picture.tiles import TileView
 from trackers.jit import kernel
+from trackers.records import Single, dtype_of
 
 LOST_HOLD_S, FIGURE_HOLD_S = 2.0, 1.5
 TRODDEN_HOLD_S = 6.0  # an encoder leaves a smooth trail behind whatever passes, until its next key frame
@@ -22,42 +22,42 @@ CRISP_SHARE, CRISP_OVER_NOISE = 0.37, 20.0
 
 FIRST_LOOKS, QUICK_S, SLOW_S = 5, 15.0, 600.0  # in which the usual is learned
 
-TILE = np.dtype(
-    [
-        ("looks", "i4"),  # from which the usual was learned
-        ("calm_looks", "i4"),  # those of them with no traffic near, from which its texture was
-        ("usual_level", "f4"),
-        ("usual_contrast", "f4"),  # texture over level
-        ("usual_span", "f4"),  # over level
-        ("usual_steepest", "f4"),  # over level
-        ("texture_sq", "f4"),  # smoothed
-        ("stirred", "?"),  # it changed in the last look
-        ("traffic_s", "f4"),  # ago, that something moved through it or beside it
-        ("lost_s", "f4"),  # for which its texture has been gone
-        ("hold_s", "f4"),  # after which that loss counts: never, if it had a harmless cause
-        ("figure_s", "f4"),  # for which something that walked in has stood in it
-        ("soft_s", "f4"),  # for which something with no sharp edge has
-        ("behind_vehicle", "?"),
-        ("obscured", "?"),
-    ],
-    align=True,
-)
+
+class Tile:
+    looks: int  # from which the usual was learned
+    calm_looks: int  # those of them with no traffic near, from which its texture was
+    usual_level: Single
+    usual_contrast: Single  # texture over level
+    usual_span: Single  # over level
+    usual_steepest: Single  # over level
+    texture_sq: Single  # smoothed
+    stirred: bool  # it changed in the last look
+    traffic_s: Single  # ago, that something moved through it or beside it
+    lost_s: Single  # for which its texture has been gone
+    hold_s: Single  # after which that loss counts: never, if it had a harmless cause
+    figure_s: Single  # for which something that walked in has stood in it
+    soft_s: Single  # for which something with no sharp edge has
+    behind_vehicle: bool
+    obscured: bool
+
+
+TILE = dtype_of(Tile)
 
 
 @kernel
-def texture(tile: Any) -> float:
+def texture(tile: Tile) -> float:
     return float(np.sqrt(max(tile.texture_sq, 0.0)))
 
 
 @kernel
-def expected_texture(tile: Any, view: Any) -> float:
+def expected_texture(tile: Tile, view: TileView) -> float:
     """Shade scales texture down, but glare adds none. No shade is black, so there a mask is suspected."""
     level = tile.usual_level if view.level < BLACK else min(view.level, tile.usual_level)
     return float(tile.usual_contrast * level)
 
 
 @kernel
-def time_loss(tile: Any, view: Any, kept_share: float, least_texture: float, step_s: float) -> None:
+def time_loss(tile: Tile, view: TileView, kept_share: float, least_texture: float, step_s: float) -> None:
     expected = kept_share * expected_texture(tile, view)
     if tile.stirred or expected < least_texture or texture(tile) >= LOST_SHARE * expected:
         tile.lost_s = max(tile.lost_s - 2 * step_s, 0.0)
@@ -71,19 +71,19 @@ def time_loss(tile: Any, view: Any, kept_share: float, least_texture: float, ste
 
 
 @kernel
-def long_lost(tile: Any) -> bool:
+def long_lost(tile: Tile) -> bool:
     return bool(tile.lost_s > 0 and tile.lost_s >= tile.hold_s - 1e-3 and not tile.obscured)
 
 
 @kernel
-def wiped_out(tile: Any, view: Any) -> bool:
+def wiped_out(tile: Tile, view: TileView) -> bool:
     """A loss that only a blur explains: of clear texture, where nothing has passed, at the same level."""
     clear = expected_texture(tile, view) >= CLEAR_TEXTURE
     return bool(long_lost(tile) and clear and tile.hold_s == LOST_HOLD_S and level_as_usual(tile, view))
 
 
 @kernel
-def time_figure(tile: Any, view: Any, soft_width: float, step_s: float) -> None:
+def time_figure(tile: Tile, view: TileView, soft_width: float, step_s: float) -> None:
     """Soft shadows and wet reflections neither walk in, nor take the place of a sharp edge."""
     standing = view.span >= FIGURE_SPAN and view.change < STANDING_SHARE * view.span
     new = not span_as_usual(tile, view)
@@ -96,17 +96,17 @@ def time_figure(tile: Any, view: Any, soft_width: float, step_s: float) -> None:
 
 
 @kernel
-def level_as_usual(tile: Any, view: Any) -> bool:
+def level_as_usual(tile: Tile, view: TileView) -> bool:
     return bool(abs(view.level - tile.usual_level) < SAME_LEVEL * tile.usual_level)
 
 
 @kernel
-def span_as_usual(tile: Any, view: Any) -> bool:
+def span_as_usual(tile: Tile, view: TileView) -> bool:
     return bool(view.span < 1.5 * tile.usual_span * view.level + 10)
 
 
 @kernel
-def learn(tile: Any, view: Any, least_texture: float, step_s: float) -> None:
+def learn(tile: Tile, view: TileView, least_texture: float, step_s: float) -> None:
     """Texture is learned slowly, so that only what is always there can be missed."""
     excused = tile.lost_s > 0 and tile.hold_s == np.inf
     if tile.stirred or (tile.lost_s > 0 and not excused) or 0 < tile.figure_s < QUICK_S:
@@ -134,7 +134,7 @@ def learn(tile: Any, view: Any, least_texture: float, step_s: float) -> None:
 
 
 @kernel
-def clear_if_seen(tile: Any, view: Any, soft_width: float, noise_levels: float) -> None:
+def clear_if_seen(tile: Tile, view: TileView, soft_width: float, noise_levels: float) -> None:
     """A waiter's blur brings texture too, but with a span that the ground never had, or edges that are still soft."""
     still_soft = tile.soft_s > 0 and view.span >= max(FIGURE_SPAN, 0.8 * soft_width * view.steepest)
     textured = texture(tile) >= BACK_SHARE * tile.usual_contrast * view.level - 0.3
@@ -146,7 +146,7 @@ def clear_if_seen(tile: Any, view: Any, soft_width: float, noise_levels: float) 
 
 
 @kernel
-def release(tile: Any, learn_anew: bool) -> None:
+def release(tile: Tile, learn_anew: bool) -> None:
     tile.obscured, tile.lost_s, tile.figure_s, tile.soft_s = False, 0.0, 0.0, 0.0
     if learn_anew:
         tile.looks = -1  # the next look's texture still straddles the change

@@ -8,6 +8,7 @@ from trackers.arrays import Array
 from trackers.ground.camera import PERSON_HEIGHT_M, Camera
 from trackers.ground.shadows import NOTHING, fixed_fronts
 from trackers.jit import kernel
+from trackers.records import Single, dtype_of
 
 SIDE = 8  # samples, each the mean of four pixels
 SAMPLES_A_PERSON = 40  # in their height
@@ -18,17 +19,21 @@ TEXTURE_SPAN = 2  # samples
 CRISP_LEVELS = 5.0
 
 # In grey levels. Texture is the mixed second difference, which a blur, a mosaic and a slope of light all lack.
-VIEW = np.dtype(
-    [
-        ("level", "f4"),
-        ("span", "f4"),  # from the darkest sample to the brightest
-        ("steepest", "f4"),  # step between neighbouring samples
-        ("slope", "f4"),  # from the left to the right
-        ("texture_sq", "f4"),  # that this look shares with the last, which leaves out the noise
-        ("crisp_share", "f4"),  # of the samples, at which there is fine detail that no blur or mosaic lets through
-        ("change", "f4"),  # the mean, since the last look
-    ]
-)
+
+
+class TileView:
+    """What a tile shows in one look."""
+
+    level: Single
+    span: Single  # from the darkest sample to the brightest
+    steepest: Single  # step between neighbouring samples
+    slope: Single  # from the left to the right
+    texture_sq: Single  # that this look shares with the last, which leaves out the noise
+    crisp_share: Single  # of the samples, at which there is fine detail that no blur or mosaic lets through
+    change: Single  # the mean, since the last look
+
+
+VIEW = dtype_of(TileView)
 
 
 class Tiles:

@@ -94,7 +94,7 @@ class VanishWatch:
         if rows.shape[1:] == (4,) and ((rows > 0) & (rows < 10)).all():
             self.places = [Place(row[:2], row[2:]) for row in rows[:MOST_PLACES]]
 
-    def _place_of(self, track: Any, step_s: float, vehicles: Array) -> Place | None:
+    def _place_of(self, track: np.void, step_s: float, vehicles: Array) -> Place | None:
         """None unless the picture bears out that someone was there, in a waiting area."""
         camera, speed_mps = self._camera, np.hypot(*track["velocity_mps"])
         ahead_m = track["xy_m"] + LEAD_S * track["velocity_mps"]
