@@ -31,7 +31,7 @@ def test_real_paths(data, every, least_served):
     cases = [data / "crossing" / name for name in ("corner", "pavement")]
     corner, pavement = (score(case, events_of(case, every)) for case in cases)
     assert corner["served"] >= least_served * corner["wanting"]
-    assert corner["lead_s"] >= 2.2
+    assert corner["lead_s"] >= 2.5
     assert corner["wrong_calls"] <= 0.03 * corner["wanting"]
     assert corner["repeats"] <= 0.05 * corner["wanting"]
     assert corner["false_calls"] + pavement["false_calls"] <= 0.02 * (corner["passers"] + pavement["passers"])
