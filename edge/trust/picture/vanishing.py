@@ -104,7 +104,7 @@ class VanishWatch:
         height = (corners[1, 1] - corners[0, 1]) / np.array([camera.pixel_aspect, 1]) / camera.image_size
         was, pace = corners.mean(0) / camera.image_size, (ahead_px - feet_px) / camera.image_size / LEAD_S
         place = Place(was + LEAD_S * pace, height, int(track["id"]), 0.0, pace)
-        if not self._in_the_open(place):
+        if not self._in_the_open(place) or self._has_new_id(place):
             return None
         if speed_mps < WALKING_MPS:
             changes = np.abs(self._looks[-1].levels - self._looks[0].levels)[self._tiles_at(place.middle)]
@@ -141,6 +141,11 @@ class VanishWatch:
                 ]
                 if near:
                     del self.places[near[-1]]
+
+    def _has_new_id(self, place: Place) -> bool:
+        """Whether a track has just begun beside it, as when someone sets off or turns too sharply for their old one."""
+        middles = self._boxes()[self._seen["age_s"] < LEAST_AGE_S].reshape(-1, 2, 2).mean(1)
+        return bool((np.hypot(*((middles - place.middle) / place.height).T) < BESIDE[1]).any())
 
     def _in_the_open(self, place: Place) -> bool:
         """The rules know who may be out of the picture, or behind an occluder or another person."""
