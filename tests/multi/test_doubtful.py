@@ -151,3 +151,13 @@ def test_a_first_box_that_was_too_short_does_not_make_a_child_of_an_adult():
 def test_someone_who_stops_short_as_their_box_changes_is_not_carried_into_the_road():
     frames = watch(lambda t_s: detect([[min(1.5 * t_s - 6, 0), 0]], height_m=1.7 if t_s < 4.2 else 2.2), 9, fps=3.5)
     assert all(people["id"].tolist() == [1] and people["xy_m"][0, 0] < 0.5 for _, people in frames[3:])
+
+
+def test_a_child_who_stops_while_missed_is_found_again_as_soon_as_an_adult():
+    def found_again_s(height_m):
+        def found_at(t_s):
+            return detect([] if 5 < t_s < 7 else [[min(t_s - 5.2, 0), 0]], score=0.8, height_m=height_m)
+
+        return next(t_s for t_s, people in watch(found_at, 12, fps=10)[70:] if (~people["hidden"]).any())
+
+    assert found_again_s(1.15) <= found_again_s(1.7) + 0.2 < 8

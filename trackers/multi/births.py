@@ -16,7 +16,7 @@ from trackers.multi.measurements import CLIPPED, CUT, FOREGROUND, NOISE, PLAIN, 
 from trackers.multi.state import INDEPENDENT_S, RETIRED, STRONG_SCORE, State, Tuning, mark_seen
 
 SHORTEST_M, TALLEST_M = 0.75, 2.6  # a toddler; a cyclist in a generous box
-EDGE_M = 1.5
+EDGE_M = RETURN_M = 1.5
 FAINT_SCORE = 0.25  # the least that starts a faint candidate where no foreground speaks for it
 NO_BIKE_SCORE, BIKE_SCORE, RIDING_MPS = 0.1, 0.4, 4.0
 # Evidence is log odds.
@@ -48,12 +48,25 @@ def start_candidates(context: Array, states: Array, live: Array, rows: Array, co
         elif slot < len(states) and _worth_following(view, rows, d, owners) and not _ignored(view, rows[d]):
             new, earlier = states[slot], trails.predecessor(view, states, live, rows[d])
             trails.begin(new, rows[d])
+            new.expected_stature = _stature_lost_at(states, live, rows[d])
             _start(view, new, rows, d, colours, owners, p)
             if earlier >= 0:
                 _succeed(view, new, states[earlier], rows[d])
                 used[earlier] = False
             owners[d], used[slot] = slot, True
     return np.flatnonzero(used)
+
+
+@kernel
+def _stature_lost_at(states: Array, live: Array, row: Array) -> float:
+    """That of whoever was lost nearest, within a stride or two. A child who comes back is no odd box."""
+    stature, nearest_m = 0.0, RETURN_M
+    for slot in live:
+        s = states[slot]
+        gap_m = np.hypot(s.seen[0] - row[X], s.seen[1] - row[Y])
+        if s.id and s.detection < 0 and s.missed_s > 0 and s.age_s - s.unseen_s > DOUBT_S and gap_m < nearest_m:
+            stature, nearest_m = s.mean[4], gap_m
+    return stature
 
 
 @kernel
@@ -123,7 +136,8 @@ def on_bike(row: Array) -> float:
 def support(view: View, s: State, row: Array) -> float:
     """What one detection says for a candidate. An unusual stature counts against it until it walks, as a child does."""
     walked_m = np.hypot(s.walked_m[0], s.walked_m[1])
-    oddness = 0.5 * s.mean[4] ** 2 / (kalman.STATURE_SPREAD**2 + size_variance(view, row[3]))
+    oddness = 0.5 * min(abs(s.mean[4]), abs(s.mean[4] - s.expected_stature)) ** 2
+    oddness /= kalman.STATURE_SPREAD**2 + size_variance(view, row[3])
     return log_odds(row[SCORE]) - log_odds(STRONG_SCORE) - min(oddness, 2.0) * np.exp(-(walked_m**2))
 
 

@@ -32,6 +32,7 @@ class State:
     first_ltrb: Annotated[Array, float, 4]  # the trail's first and last detections,
     last_ltrb: Annotated[Array, float, 4]
     walked_m: Annotated[Array, float, 2]  # ... and the way from one to the other
+    expected_stature: float  # of a candidate, as in `mean`: an adult's, or that of someone just lost there
     trail_s: float
     usual_score: float  # the mean over their looks, a miss counting as 0
     faint: bool  # a candidate none of whose detections was strong
