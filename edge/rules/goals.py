@@ -30,7 +30,7 @@ COMMITTED_ODDS = 4.0  # of someone on course, with just the time left in which o
 class Habits:
     """One set for every site, within a step of what benchmarks/fit_intent.py fits to all the data."""
 
-    committed_s: float = 2.2  # from where people wait: those who pass by have turned off by then
+    committed_s: float = 2.1  # from where people wait: those who pass by have turned off by then
     steepest_rad: float = 1.1  # from straight across; a shallower course runs along the pavement
     aim_rad: float = 0.15  # how closely people hold their course
 

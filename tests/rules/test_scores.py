@@ -34,7 +34,7 @@ def test_real_paths(data, every, least_served):
     assert corner["lead_s"] >= 2.5
     assert corner["wrong_calls"] <= 0.03 * corner["wanting"]
     assert corner["repeats"] <= 0.05 * corner["wanting"]
-    assert corner["false_calls"] + pavement["false_calls"] <= 0.02 * (corner["passers"] + pavement["passers"])
+    assert corner["false_calls"] + pavement["false_calls"] <= 0.01 * (corner["passers"] + pavement["passers"])
     assert corner["phantoms"] + pavement["phantoms"] <= 2
 
 
