@@ -64,7 +64,8 @@ def test_a_refused_password_is_named_once_and_a_mended_file_needs_no_restart(bro
     heard, unit = broker.subscribe(), start(mqtt={**tls, "password": None, "password_file": "password"})
     unit.turn(numbered(3))
     unit.until(lambda: caplog.records)
-    (tmp_path / "password").write_text(PASSWORD + "\n")
+    (tmp_path / "mended").write_text(PASSWORD + "\n")
+    (tmp_path / "mended").replace(tmp_path / "password")  # or a try could find it empty
     unit.until(lambda: len(heard.on("events/")) == 3)
     assert [record.message for record in caplog.records if record.levelno > logging.INFO] == [
         f"the broker at 127.0.0.1:{broker.guarded_port} refuses the connection (Not authorized); trying again"
