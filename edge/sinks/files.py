@@ -40,16 +40,17 @@ class TrackFile(_TextFile):
     def write(self, result: Result) -> None:
         if result.frame is None:
             return
-        people = result.tracks[result.tracks["located"]]
-        if len(result.site.views) == 1:
-            number = result.frame.number
-            boxes = [f"{x:.1f},{y:.1f},{u - x:.1f},{v - y:.1f}" for x, y, u, v in people["box_ltrb"].tolist()]
-        else:
-            number, boxes = math.floor(result.t_s * self._fps + 1e-3) + 1, ["-1,-1,-1,-1"] * len(people)
-            if number == self._number:
-                return
-        rows, self._number = zip(people["id"].tolist(), boxes, people["xy_m"].tolist()), number
-        self._append("".join(f"{number},{track},{box},1,{x:.3f},{y:.3f},0\n" for track, box, (x, y) in rows))
+        alone = len(result.site.views) == 1
+        number = result.frame.number if alone else math.floor(result.t_s * self._fps + 1e-3) + 1
+        if number == self._number and not alone:
+            return
+        self._number, lines = number, []
+        people = zip(*(result.tracks[field].tolist() for field in ("located", "id", "box_ltrb", "xy_m")))
+        for located, track, (left, top, right, bottom), (x_m, y_m) in people:
+            if located:
+                box = f"{left:.1f},{top:.1f},{right - left:.1f},{bottom - top:.1f}" if alone else "-1,-1,-1,-1"
+                lines.append(f"{number},{track},{box},1,{x_m:.3f},{y_m:.3f},0\n")
+        self._append("".join(lines))
 
 
 class EventFile(_TextFile):

@@ -38,9 +38,7 @@ class Motion:
             return np.empty((0, 5))
         # Someone dressed like the road changes it only in scraps, none of which would be large enough alone.
         joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, JOIN)
-        stats = cv2.connectedComponentsWithStats(joined, ltype=cv2.CV_16U)[2][1:].astype(float)
-        stats[:, 2:4] += stats[:, :2]
-        return stats / [*self._scale, self._scale[0] * self._scale[1]]
+        return _blobs(*cv2.connectedComponents(joined, ltype=cv2.CV_16U), self._scale)
 
     def absorb(self, looked_ltrb: Array, people_ltrb: Array) -> None:
         free = _without(self._watched, people_ltrb * self._scale)
@@ -72,6 +70,25 @@ def _compare(small: Array, background: Array, noise: Array, free: Array, rate: f
         follow = f(0) if differs else own_rate
         blues[i], greens[i], reds[i] = blues[i] + follow * blue, greens[i] + follow * green, reds[i] + follow * red
     return changed
+
+
+@kernel
+def _blobs(count: int, labels: Array, scale: Array) -> Array:
+    """OpenCV's own statistics take three times as long, since they measure the empty part too."""
+    blobs = np.zeros((count - 1, 5))
+    blobs[:, :2] = np.inf
+    for i, row in enumerate(labels):
+        total = 0
+        for label in row:
+            total += label
+        for j in range(len(row) if total else 0):
+            if row[j]:
+                blob = blobs[row[j] - 1]
+                blob[0], blob[1] = min(blob[0], j / scale[0]), min(blob[1], i / scale[1])
+                blob[2], blob[3] = max(blob[2], (j + 1) / scale[0]), (i + 1) / scale[1]
+                blob[4] += 1
+    blobs[:, 4] /= scale[0] * scale[1]
+    return blobs
 
 
 @kernel

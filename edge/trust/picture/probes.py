@@ -76,7 +76,8 @@ class Probes:
     def regions_behind(self, boxes: Array) -> list[int]:
         """The places that lie mostly within boxes, which are in shares of the picture."""
         regions = range(1, self.regions if len(boxes) else 0)
-        return [region for region in regions if within_any(self._places[region], boxes).mean() > 0.5]
+        places = self._places
+        return [each for each in regions if 2 * np.count_nonzero(within_any(places[each], boxes)) > len(places[each])]
 
 
 def _kerb_stretches(site: CameraSite, camera: Camera) -> list[tuple[Array, float]]:

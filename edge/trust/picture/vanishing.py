@@ -69,6 +69,8 @@ class VanishWatch:
 
     def update(self, step_s: float, tracks: Array, levels: Array, stirred: Array, vehicles: Array) -> None:
         """`vehicles` are boxes, in shares of the picture."""
+        if self._waiting.is_empty and not self.places:
+            return
         before, self._seen = self._seen, tracks[(tracks["id"] > 0) & ~tracks["hidden"]]
         self._looks.append(Look(levels, stirred.copy()))
         ids = self._seen["id"].tolist()
