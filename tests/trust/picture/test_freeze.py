@@ -116,8 +116,10 @@ def test_with_no_key_frames_a_freeze_shows_by_the_fall_in_its_stir(campus, rate,
 def test_a_key_frame_repeats_in_the_part_that_a_clock_does_not_reach(campus, tmp_path):
     recording = spoil.spoiled(quiet_then_frozen(campus, 70, 20), clock((8, 16), 1))
     recording = spoil.encoded(recording, tmp_path / "v.mkv", 5, 2, spoil.at_rate(spoil.X265, "60k"))
-    [(raised_s, faults)] = changes(campus.site, recording)
-    assert faults == {"frozen"} and raised_s > 20
+    # So starved an encoder may also smooth away the ground's texture, which reads as `covered`.
+    story = [(t_s, "frozen" in faults) for t_s, faults in changes(campus.site, recording)]
+    raised_s = min(t_s for t_s, frozen in story if frozen)
+    assert raised_s > 20 and all(frozen for t_s, frozen in story if t_s > raised_s)
 
 
 @needs_ffmpeg
